@@ -1,0 +1,9 @@
+"""Confusion-matrix statistics and clinical reports for speech audiometry.
+
+The public names are listed in `__init__.pyi` and load on first use, so that array
+functions import no pandas and the command line's help imports no JAX.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Validated frames in, tidy result frames out, by way of the core."""

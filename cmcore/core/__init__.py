@@ -1,0 +1,1 @@
+"""Pure JAX on arrays: no labels, frames, files or global state."""

@@ -1,0 +1,48 @@
+"""Whether a token's responses are more consistent than the ear's answers at large."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from cmcore.core.arithmetic import divide, surprise
+
+_DRAWS = 1999
+# A longer row is held against draws of this length. Their entropy is lower, so the test stays valid.
+_LONGEST = 200
+
+
+def scatter(answers: Float[Array, "rows responses"], silent: Float[Array, " rows"]) -> Float[Array, " rows"]:
+    """Entropy in bits, with each no-response counted as a different answer."""
+    trials = answers.sum(1) + silent
+    total = (answers * surprise(answers, trials[:, None])).sum(1) + silent * jnp.log(jnp.maximum(trials, 1))
+    return divide(total, trials) / math.log(2)
+
+
+def consistency_p_value(
+    key: PRNGKeyArray, answers: Float[Array, "rows responses"], silent: Float[Array, " rows"]
+) -> Float[Array, " rows"]:
+    """How often responses drawn from all the rows together would scatter as little as each row's.
+
+    Padding rows and responses with zeros changes nothing.
+    """
+    observed = scatter(answers, silent)
+    trials = jnp.minimum(answers.sum(1) + silent, _LONGEST)
+    edges = jnp.concatenate([jnp.zeros(1, answers.dtype), answers.sum(0).cumsum()])
+    everything = edges[-1] + silent.sum()
+
+    def add_trial(done: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        counts, sum_x_ln_x, as_low = state
+        draw = jax.random.uniform(jax.random.fold_in(key, done), (_DRAWS,), answers.dtype) * everything
+        chosen = (edges[:-1, None] <= draw) & (draw < edges[1:, None])  # nothing, for a no-response
+        before = jnp.where(chosen, counts, 0).sum(0)
+        sum_x_ln_x += jnp.log1p(before) + before * surprise(before, before + 1)
+        n = (done + 1).astype(answers.dtype)
+        entropy = (jnp.log(n) - sum_x_ln_x / n) / math.log(2)
+        tally = (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1)
+        return counts + chosen, sum_x_ln_x, jnp.where(trials == n, tally, as_low)
+
+    start = jnp.zeros((answers.shape[1], _DRAWS), answers.dtype), jnp.zeros(_DRAWS, answers.dtype), 0 * observed
+    _, _, as_low = jax.lax.fori_loop(0, trials.max().astype(int), add_trial, start)
+    return (1 + as_low) / (1 + _DRAWS)

@@ -1,0 +1,107 @@
+"""Checks counts, and adds batch axes to a function written for one matrix."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Bool, Float, Real
+
+Result = TypeVar("Result")
+Matrix = Float[Array, "stimuli responses"]
+Counts = Real[ArrayLike, "*batch stimuli responses"] | list[Any]
+Values = Real[ArrayLike, "..."] | list[Any] | tuple[Any, ...]
+
+# Values that one step of a batch holds at once: about a CPU's cache, or enough to fill a GPU.
+_CPU_STEP = 2**18
+_GPU_STEP = 2**26
+
+
+def as_float(values: Any) -> Float[Array, "..."]:
+    """At least float32. Integers convert before JAX can wrap them to 32 bits."""
+    if any(isinstance(part, Array) for part in jax.tree.leaves(values)):
+        values = jnp.asarray(values)
+    values = values if isinstance(values, Array) else np.asarray(values)
+    dtype = values.dtype if jnp.issubdtype(values.dtype, jnp.floating) else jnp.result_type(float)
+    dtype = np.dtype(jax.dtypes.canonicalize_dtype(jnp.promote_types(dtype, jnp.float32)))
+    if isinstance(values, Array):
+        return values.astype(dtype)
+    # JAX adopts a buffer that is aligned to 64 bytes. Any other it copies again, which takes longer
+    # than the jackknife itself.
+    buffer = np.empty(values.size + 16, dtype)
+    aligned = buffer[-buffer.ctypes.data % 64 // dtype.itemsize :][: values.size].reshape(values.shape)
+    aligned[...] = values
+    return jax.device_put(aligned)
+
+
+def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:
+    """Which values are finite, not negative and, if asked, whole."""
+    valid = (counts >= 0) & (counts < jnp.inf)
+    return valid & (counts == jnp.floor(counts)) if whole else valid
+
+
+def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:
+    """Blanks every part of a result: NaN for numbers, -1 for indices, False for flags."""
+
+    def blank(part: Array) -> Array:
+        fill = {"f": jnp.nan, "i": -1, "b": False}[part.dtype.kind]
+        return jnp.where(valid, part, fill)
+
+    return jax.tree.map(blank, result)
+
+
+def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) -> Result:
+    """Maps over the leading axis in steps, given the values that one item holds at once."""
+    length = len(jax.tree.leaves(items)[0])
+
+    def stepping(budget: int) -> Callable[[Any], Result]:
+        step = max(1, budget // max(1, cost))
+        if step >= length:
+            return jax.vmap(function)
+        # Equal steps, the last one filled up with repeats, compile the function only once.
+        steps = -(-length // step)
+        step = next((size for size in range(step, step // 2, -1) if length % size == 0), -(-length // steps))
+        filled = np.arange(-(-length // step) * step) % length
+
+        def run(items: Any) -> Result:
+            whole = items if len(filled) == length else jax.tree.map(lambda part: part[filled], items)
+            results = jax.lax.map(function, whole, batch_size=step if step > 1 else None)
+            return jax.tree.map(lambda part: part[:length], results)
+
+        return run
+
+    if length * cost <= _CPU_STEP:
+        return jax.vmap(function)(items)
+    return jax.lax.platform_dependent(items, cpu=stepping(_CPU_STEP), default=stepping(_GPU_STEP))
+
+
+def for_each_matrix(
+    function: Callable[..., Result], counts: Any, *shared: Any, whole: bool = False, cost: int = 1
+) -> Result:
+    """Applies `function(matrix, *shared)` over the leading axes of `counts`.
+
+    An invalid matrix gives NaN, for that matrix alone. `cost` is the number of working values
+    for each cell, which sets how many matrices are handled in a step.
+    """
+    counts = as_float(counts)
+    if counts.ndim < 2 or 0 in counts.shape[-2:]:
+        raise ValueError(f"counts must have shape (..., stimuli, responses); got {counts.shape}.")
+    return _for_each_matrix(function, counts, shared, whole, cost)
+
+
+@eqx.filter_jit
+def _for_each_matrix(
+    function: Callable[..., Result], counts: Array, shared: tuple[Any, ...], whole: bool, cost: int
+) -> Result:
+    def one(matrix: Array) -> Result:
+        # NaN spreads to the total, which most statistics need anyway: cheaper than a reduction of flags.
+        matrix = jnp.where(are_counts(matrix, whole=whole), matrix, jnp.nan)
+        return nan_unless(jnp.isfinite(matrix.sum(1).sum()), function(matrix, *shared))
+
+    batch, shape = counts.shape[:-2], counts.shape[-2:]
+    flat = counts.reshape(math.prod(batch), *shape)
+    results = map_in_steps(one, flat, cost=cost * math.prod(shape))
+    return jax.tree.map(lambda part: part.reshape(batch + part.shape[1:]), results)

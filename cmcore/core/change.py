@@ -1,0 +1,152 @@
+"""Permutation tests of the change between two conditions, matched on strata."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from cmcore.core.arithmetic import divide, proportions, root
+
+SHUFFLES = 1999
+ARROWS = ("no error", "↓↓", "↓↑", "↑↓", "↑↑", "tied")
+_TIE = 1e-4
+
+
+class Design(eqx.Module):
+    """One comparison. A run is the trials of one stratum with one response, in either condition.
+
+    Runs of a stratum are adjacent. A cell is one token with one response. Padding comes last and
+    has no trials, so it may point anywhere but into a real stratum.
+    """
+
+    baseline: Float[Array, " runs"]  # trials in the run
+    against: Float[Array, " runs"]
+    stratum: Int[Array, " runs"]
+    cell: Int[Array, " runs"]
+    cell_token: Int[Array, " cells"]
+    cell_merged: Int[Array, " cells"]  # the first cell with the same stimulus and response
+    cell_correct: Bool[Array, " cells"]
+    token_stimulus: Int[Array, " tokens"]
+
+
+class Change(eqx.Module):
+    """For each item of a family. `p_value` and `angle_p_value` are adjusted for the family."""
+
+    score_baseline: Float[Array, "..."]
+    score_against: Float[Array, "..."]
+    standard_error: Float[Array, "..."]
+    effective_trials: Float[Array, "..."]
+    p_value: Float[Array, "..."]
+    entropy_baseline: Float[Array, "..."]
+    entropy_against: Float[Array, "..."]
+    angle: Float[Array, "..."]
+    angle_p_value: Float[Array, "..."]
+    arrow: Int[Array, "..."]  # an index into ARROWS
+    arrow_chance: Float[Array, "..."]  # the share of shuffles in each of ARROWS, on a last axis
+
+
+def matched_change(key: PRNGKeyArray, design: Design, stimuli: int) -> tuple[Change, Change, Change]:
+    """The change in the whole ear (one item), in each stimulus and in each token.
+
+    Every stratum has equal weight. Conditions are shuffled within strata, and each family is
+    tested by its largest standardised statistic (Westfall & Young), so that the chance of any
+    false finding in it is the p-value's threshold.
+    """
+    runs, cells, tokens = len(design.cell), len(design.cell_token), len(design.token_stimulus)
+
+    def by_stratum(values: Array) -> Array:
+        return jax.ops.segment_sum(values, design.stratum, runs)[design.stratum]
+
+    size, n, m = design.baseline + design.against, by_stratum(design.baseline), by_stratum(design.against)
+    correct = by_stratum(size * design.cell_correct[design.cell])
+    # Each run carries its part of its stratum's count (1), its variance and its 1/n + 1/m.
+    variance = divide(correct * (n + m - correct), (n + m - 1) * n * m)
+    terms = divide(size, n + m)[:, None] * jnp.stack([jnp.ones_like(n), variance, divide(n + m, n * m)], 1)
+    token_terms = jax.ops.segment_sum(terms, design.cell_token[design.cell], tokens)
+    stimulus_terms = jax.ops.segment_sum(token_terms, design.token_stimulus, stimuli)
+
+    by_cell = _shuffle(key, design, n, m)
+    cell_stimulus = design.token_stimulus[design.cell_token]
+    merged = jax.ops.segment_sum(by_cell, design.cell_merged, cells)
+
+    token = _sums(by_cell, design.cell_token, design.cell_correct, token_terms[:, 0])
+    stimulus = _sums(merged, cell_stimulus, design.cell_correct, stimulus_terms[:, 0])
+    weights = proportions(stimulus_terms[:, 0])
+    ear = jnp.tensordot(weights, stimulus, 1, precision="highest")[None]
+    return (
+        _test(ear, stimulus_terms.sum(0, keepdims=True)),
+        _test(stimulus, stimulus_terms),
+        _test(token, token_terms),
+    )
+
+
+def _shuffle(key: PRNGKeyArray, design: Design, n: Array, m: Array) -> Float[Array, "cells 2 shuffles"]:
+    """Σ over strata of each cell's proportion in each condition: as observed, then shuffled.
+
+    Trials are dealt one by one, each going to `against` with probability (places left) / (trials
+    left). That draws every split of a stratum with equal chance, whatever its size.
+    """
+    size = design.baseline + design.against
+    starts = jnp.concatenate([jnp.ones(1, bool), design.stratum[1:] != design.stratum[:-1]])
+
+    def deal_run(run: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        sums, places, left = state
+        places, left = jnp.where(starts[run], m[run], places), jnp.where(starts[run], n[run] + m[run], left)
+        run_key = jax.random.fold_in(key, run)
+
+        def deal_trial(trial: Array, places: Array) -> Array:
+            uniform = jax.random.uniform(jax.random.fold_in(run_key, trial), (SHUFFLES,), n.dtype)
+            return places - (uniform * (left - trial) < places)
+
+        after = jax.lax.fori_loop(0, size[run].astype(int), deal_trial, places)
+        dealt = jnp.concatenate([design.against[run][None], places - after])
+        shares = jnp.stack([(size[run] - dealt) / n[run], dealt / m[run]])
+        cell = design.cell[run]
+        return jax.lax.dynamic_update_index_in_dim(sums, sums[cell] + shares, cell, 0), after, left - size[run]
+
+    sums = jnp.zeros((len(design.cell_token), 2, SHUFFLES + 1), n.dtype)
+    start = sums, jnp.zeros(SHUFFLES, n.dtype), jnp.zeros((), n.dtype)
+    return jax.lax.fori_loop(0, (size > 0).sum(), deal_run, start)[0]
+
+
+def _sums(by_cell: Array, item: Array, correct: Array, strata: Array) -> Float[Array, "items 5 shuffles"]:
+    """Both scores, both entropies, and the squared distance between the roots of the two rows."""
+    shares = divide(by_cell, strata[item][:, None, None])
+    bits = -shares * jnp.log2(jnp.where(shares > 0, shares, 1))
+    distance = (jnp.sqrt(shares[:, 0]) - jnp.sqrt(shares[:, 1]))[:, None] ** 2
+    parts = (shares * correct[:, None, None], bits, distance)
+    return jnp.concatenate([jax.ops.segment_sum(part, item, len(strata)) for part in parts], 1)
+
+
+def _test(sums: Float[Array, "items 5 shuffles"], terms: Float[Array, "items 3"]) -> Change:
+    scores, entropies, distance = jnp.clip(sums[:, :2], 0, 1), jnp.maximum(sums[:, 2:4], 0), sums[:, 4]
+    strata, variance, inverse_trials = terms.T
+    difference, error = scores[:, 1] - scores[:, 0], divide(root(variance), strata)
+    # An angle that no shuffle can move has a spread of rounding error only, and must not be standardised.
+    spread = jnp.where(distance.std(1) > 1e-5, distance.std(1), 0)
+    arrows = _arrows(scores, entropies)
+    return Change(
+        score_baseline=scores[:, 0, 0],
+        score_against=scores[:, 1, 0],
+        standard_error=error,
+        effective_trials=divide(2 * strata**2, inverse_trials),
+        p_value=_largest_p_value(divide(jnp.abs(difference), error[:, None])),
+        entropy_baseline=entropies[:, 0, 0],
+        entropy_against=entropies[:, 1, 0],
+        angle=2 * jnp.arcsin(jnp.minimum(jnp.sqrt(distance[:, 0]) / 2, 0.5**0.5)),
+        angle_p_value=_largest_p_value(divide(distance - distance.mean(1, keepdims=True), spread[:, None]), spread > 0),
+        arrow=arrows[:, 0],
+        arrow_chance=(arrows[:, 1:, None] == jnp.arange(len(ARROWS))).mean(1, dtype=sums.dtype),
+    )
+
+
+def _largest_p_value(statistic: Float[Array, "items shuffles"], tested: Array | bool = True) -> Array:
+    """The share of arrangements, the observed one included, whose largest statistic reaches each item's."""
+    statistic = jnp.where(jnp.asarray(tested)[..., None], statistic, -jnp.inf)
+    return (statistic.max(0) >= statistic[:, :1] - 10 * _TIE).mean(1, dtype=statistic.dtype)
+
+
+def _arrows(scores: Array, entropies: Array) -> Int[Array, "items shuffles"]:
+    entropy, error = entropies[:, 1] - entropies[:, 0], scores[:, 0] - scores[:, 1]
+    tied = (jnp.abs(entropy) < _TIE) | (jnp.abs(error) < _TIE)
+    return jnp.where(scores.min(1) > 1 - _TIE, 0, jnp.where(tied, 5, 1 + 2 * (entropy > 0) + (error > 0)))

@@ -1,0 +1,29 @@
+"""The angle between two rows of responses (Scheidiger 2013, section 3.3.5)."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from cmcore.core.arithmetic import proportions, root
+from cmcore.core.batching import Values, are_counts, as_float
+
+
+def hellinger_angle(p: Values, q: Values) -> Float[Array, "..."]:
+    """arccos Σ √(p·q) over the last axis, in radians, from counts or probabilities.
+
+    It is 0 for rows with the same proportions, and π/2 for rows that share no response.
+    Leading axes broadcast. An empty or invalid row gives NaN.
+    """
+    p, q = as_float(p), as_float(q)
+    if p.ndim < 1 or p.shape[-1:] != q.shape[-1:]:
+        raise ValueError(f"p and q must have the same responses on their last axis; got {p.shape} and {q.shape}.")
+    return _hellinger_angle(p, q)
+
+
+@jax.jit
+def _hellinger_angle(p: Array, q: Array) -> Float[Array, "..."]:
+    valid = (are_counts(p) & are_counts(q)).all(-1) & (p.sum(-1) > 0) & (q.sum(-1) > 0)
+    a, b = (root(proportions(jnp.where(valid[..., None], row, 1))) for row in (p, q))
+    # Unlike arccos, this form is precise near 0, and its gradient is finite there.
+    angle = 2 * jnp.arctan2(root(((a - b) ** 2).sum(-1)), root(((a + b) ** 2).sum(-1)))
+    return jnp.where(valid, angle, jnp.nan)

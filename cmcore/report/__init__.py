@@ -1,0 +1,1 @@
+"""A spec and result frames in, HTML and PDF out. Selects rows and computes no statistic."""

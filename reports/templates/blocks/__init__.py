@@ -1,0 +1,1 @@
+"""One template for each kind of block."""

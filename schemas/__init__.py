@@ -1,0 +1,1 @@
+"""The pandera schema of each table, and the JSON Schema of a report spec."""
