@@ -9,6 +9,7 @@ from .core.bootstrap import Bootstrap as Bootstrap
 from .core.bootstrap import bootstrap as bootstrap
 from .core.bootstrap import bootstrap_it as bootstrap_it
 from .core.bootstrap import expected_it as expected_it
+from .core.devices import across_devices as across_devices
 from .core.estimate import Estimate as Estimate
 from .core.estimate import estimate_it as estimate_it
 from .core.hellinger import hellinger_angle as hellinger_angle

@@ -1,1 +1,5 @@
-"""Charts."""
+"""Charts. Each takes result frames and an optional `ax=`, and returns a matplotlib figure."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,118 @@
+"""The `features` and `sinfa` tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.grouping import split_rows, totals
+from cmcore.analysis.information import label_sets, transfer, with_notes
+from cmcore.analysis.matrices import padded_side
+from cmcore.analysis.scores import first_sitting
+from cmcore.analysis.study import Study, cached
+from cmcore.core.sinfa import sinfa as sinfa_of_counts
+from cmcore.errors import listed
+from cmcore.tables.wording import joined
+
+MUCH_SILENCE = 0.2
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Each label's class, for each of the study's label sets and features. -1 is no class."""
+
+    names: list[list[str]]  # the features of each set
+    codes: np.ndarray  # (sets, features, labels)
+
+
+@cached
+def feature_classes(study: Study) -> Classes:
+    tables = [study.settings.features.classes(*labels) for labels in label_sets(study)[1]]
+    codes = np.full((len(tables), max(map(len, tables)), len(study.labels)), -1, np.int16)
+    place = {label: number for number, label in enumerate(study.labels)}
+    for test, table in enumerate(tables):
+        for feature, classes in enumerate(table.values()):
+            order = sorted(set(classes.values()))
+            for label, name in classes.items():
+                codes[test, feature, place[label]] = order.index(name)
+    return Classes([list(table) for table in tables], codes)
+
+
+def _unmapped_note(study: Study, stimuli: np.ndarray) -> str:
+    return f"no features are known for {listed(study.labels[np.unique(stimuli)], 6)}: use --label or --features"
+
+
+def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """IT of each feature, for groups of cells. `by` begins with `key`, which selects the feature classes."""
+    classes, test = feature_classes(study), label_sets(study)[0][cells["key"]]
+    parts, withheld = [], []
+    for number in range(classes.codes.shape[1]):
+        own = np.array([number < len(names) for names in classes.names])[test]
+        sent, heard = (classes.codes[test, number, cells[role]] for role in ("stimulus", "response"))
+        collapsed = cells[by].assign(number=number, stimulus=sent, response=heard, count=cells["count"])[own]
+        lacking = cells[own & (sent < 0)]
+        if len(lacking):
+            notes = lacking.groupby(by)["stimulus"].agg(lambda stimuli: _unmapped_note(study, stimuli))
+            withheld.append(notes.rename("note").reset_index().assign(number=number, few_trials=False))
+            collapsed = collapsed[(collapsed["stimulus"] >= 0).groupby([collapsed[n] for n in by]).transform("all")]
+        parts.append(totals(collapsed, [*by, "number", "stimulus", "response"]))
+    collapsed, group = pd.concat(parts, ignore_index=True), [*by, "number"]
+
+    frame = transfer(collapsed, group, study.settings.device)
+    silent = totals(collapsed.assign(count=collapsed["count"] * (collapsed["response"] < 0)), group)["count"]
+    frame["no_response_share"] = (silent / frame["it_trials"]).clip(0, 1)
+    frame = with_notes(frame, study.proportional[frame["key"]], "all the stimuli are in one class of this feature")
+    # Silence to some sounds and not to others would count as information, so it is also measured without.
+    quiet = frame.loc[(frame["no_response_share"] > MUCH_SILENCE) & frame["it"].notna(), group]
+    answered = transfer(collapsed[collapsed["response"] >= 0].merge(quiet), group, study.settings.device)
+    answered = answered.loc[~answered["few_trials"], [*group, "it", "it_low", "it_high"]]
+    answered.columns = [*group, "it_answered", "it_answered_low", "it_answered_high"]
+    frame = pd.concat([frame.merge(answered, how="left"), *withheld]).sort_values(group, ignore_index=True)
+    tests = label_sets(study)[0][frame["key"]]
+    return frame.assign(feature=[classes.names[test][number] for test, number in zip(tests, frame["number"])])
+
+
+@cached
+def first_cells(study: Study) -> pd.DataFrame:
+    return totals(first_sitting(study.rows), ["key", "stimulus", "response"])
+
+
+def features(study: Study) -> pd.DataFrame:
+    frame = feature_transfer(study, first_cells(study), ["key"])
+    return study.table(frame.rename(columns={"it_trials": "trials"}), "features")
+
+
+def sinfa(study: Study) -> pd.DataFrame:
+    cells, classes, records = first_cells(study), feature_classes(study), []
+    stimuli, responses, counts = (cells[name].to_numpy() for name in ("stimulus", "response", "count"))
+    for key, (rows, test) in enumerate(zip(split_rows(cells["key"].to_numpy()), label_sets(study)[0])):
+        names = classes.names[test]
+        (sent, row), (heard, column) = (np.unique(codes[rows], return_inverse=True) for codes in (stimuli, responses))
+        codes = classes.codes[test, : len(names)].T
+        if (lacking := (codes[sent] < 0).any(1)).any():
+            records.append({"key": key, "step": 1, "note": _unmapped_note(study, sent[lacking])})
+            continue
+        side = padded_side(max(len(sent), len(heard)))
+        matrix = np.zeros((side, side), np.float32)
+        matrix[row, column] = counts[rows]
+        result = sinfa_of_counts(matrix, codes[np.resize(sent, side)], codes[np.resize(heard, side)])
+        steps = [
+            {
+                "feature": names[chosen],
+                "bits": bits,
+                "available": available,
+                "share": min(bits / available, 1),
+                "tied_with": joined([name for name, tie in zip(names, tied) if tie]) or None,
+            }
+            for chosen, bits, available, tied in zip(
+                *(part.tolist() for part in (result.order, result.bits, result.available, result.tied))
+            )
+            if chosen >= 0
+        ]
+        steps.append({"feature": "remainder", "bits": max(float(result.remainder), 0)})
+        total = float(result.total) or np.nan
+        records += [
+            {"key": key, "step": number, "share_of_total": min(step["bits"] / total, 1), **step}
+            for number, step in enumerate(steps, 1)
+        ]
+    return study.table(pd.DataFrame(records), "sinfa")

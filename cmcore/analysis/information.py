@@ -1,0 +1,129 @@
+"""The `information` and `confusions` tables."""
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Array
+
+from cmcore.analysis.grouping import ids_by, split_rows, sum_within, totals
+from cmcore.analysis.matrices import Sparse, padded_side, run
+from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
+from cmcore.analysis.study import Study, cached
+from cmcore.core.bootstrap import bootstrap_it
+from cmcore.core.estimate import estimate_it
+from cmcore.core.information import information_transfer, mutual_information
+from cmcore.core.jackknife import jackknife_it
+from cmcore.tables.sounds import is_unusual, sounds_of
+
+FEW_TRIALS = 5
+NEED_COUNTS = ["it_jackknife", "it_bootstrap", "it", "it_low", "it_high"]
+NO_COUNTS = "percentages without trial counts give the raw measures only"
+TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"
+
+
+def _measure(counts: Array) -> dict[str, Array]:
+    estimate = estimate_it(counts)
+    return {
+        "bits": mutual_information(counts),
+        "it_raw": information_transfer(counts),
+        "it_jackknife": jackknife_it(counts).value,
+        "it_bootstrap": bootstrap_it(counts).value,
+        "it": estimate.value,
+        "it_low": estimate.low,
+        "it_high": estimate.high,
+    }
+
+
+def transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.DataFrame:
+    """Every measure of IT for each group of cells, which have a stimulus, a response and a count."""
+    result = totals(cells, by).rename(columns={"count": "it_trials"})
+    measures = {name: np.full(len(result), np.nan) for name in ("bits", "it_raw", *NEED_COUNTS, "classes")}
+    if len(cells):
+        sparse = Sparse.of(ids_by(cells, by), cells["stimulus"], cells["response"], cells["count"])
+        measures["classes"] = sparse.extent(sparse.row)
+        sides = padded_side(np.maximum(measures["classes"], sparse.extent(sparse.column)))
+        for numbers, dense in sparse.batches(sides, sides):
+            for name, values in run(_measure, dense, device=device).items():
+                measures[name][numbers] = values
+    return result.assign(**measures, few_trials=result["it_trials"] < FEW_TRIALS * measures["classes"])
+
+
+def with_notes(frame: pd.DataFrame, proportional: np.ndarray, one_class: str) -> pd.DataFrame:
+    """Blanks what percentages cannot give, and says why an IT is missing or unsafe."""
+    frame.loc[proportional, [*NEED_COUNTS, "it_trials"]] = np.nan
+    frame["few_trials"] &= ~proportional
+    reasons = [frame["classes"] < 2, proportional, frame["few_trials"]]
+    return frame.assign(note=np.select(reasons, np.array([one_class, NO_COUNTS, TOO_FEW], object), None))
+
+
+def measure_keys(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Score and IT of each key that some rows have."""
+    cells = totals(first_sitting(rows), ["key", "stimulus", "response"])
+    frame = transfer(cells, ["key"], study.settings.device)
+    frame = with_notes(frame, study.proportional[frame["key"]], "IT needs at least two different stimuli")
+    stimuli = totals(rows, ["key", "stimulus"], ()).groupby("key").size().to_numpy()
+    return frame.merge(scores(rows, ["key"], study.proportional), on="key").assign(stimuli=stimuli)
+
+
+@cached
+def cell_counts(study: Study) -> pd.DataFrame:
+    return totals(study.rows, ["key", "stimulus", "response"])
+
+
+@cached
+def key_measures(study: Study) -> pd.DataFrame:
+    return measure_keys(study, study.rows)
+
+
+def information(study: Study) -> pd.DataFrame:
+    frame, cells = key_measures(study).copy(), cell_counts(study)
+    silent = np.bincount(cells["key"], cells["count"] * (cells["response"] == study.silence))
+    frame["no_response_share"] = (silent / frame["total"]).clip(0, 1)
+
+    # A guesser chooses among the key's stimuli, and those of its responses that this patient was ever played.
+    owner = study.family(*(name for name in study.by if name != "patient"))[cells["key"]] * len(study.labels)
+    played = np.isin(owner + cells["response"], owner + cells["stimulus"])
+    options = pd.DataFrame(
+        {"key": np.r_[cells["key"], cells["key"][played]], "label": np.r_[cells["stimulus"], cells["response"][played]]}
+    )
+    frame["chance"] = 1 / np.bincount(totals(options, ["key", "label"], ())["key"])
+
+    strata = totals(study.rows, ["key", "patient", "ear", "snr", "sitting", "token"], ("count", "correct"))
+    series, block = study.family("snr"), ids_by(strata, ["key", "patient", "ear", "snr"])
+    single = strata.groupby("key")["sitting"].nunique().to_numpy() == 1
+    adaptive = looks_adaptive(series[strata["key"]], block, strata["count"].to_numpy(), strata["correct"].to_numpy())
+    flagged = adaptive[series] & single & ~study.proportional
+    frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + ADAPTIVE
+    return study.table(frame, "information")
+
+
+@cached
+def label_sets(study: Study) -> tuple[np.ndarray, list[tuple[frozenset[str], frozenset[str]]]]:
+    """The stimuli and responses of the test that each key belongs to, as an index into the distinct sets."""
+    test, cells = study.family("snr", "ear", "date"), cell_counts(study)
+    stimuli, responses = cells["stimulus"].to_numpy(), cells["response"].to_numpy()
+    sets: dict[tuple[frozenset[str], frozenset[str]], int] = {}
+    found = []
+    for rows in split_rows(test[cells["key"]]):
+        sent, heard = (frozenset(study.labels[np.unique(codes[rows])]) - {None} for codes in (stimuli, responses))
+        found.append(sets.setdefault((sent, heard), len(sets)))
+    return np.array(found)[test], list(sets)
+
+
+def confusions(study: Study) -> pd.DataFrame:
+    cells, (which, sets) = cell_counts(study), label_sets(study)
+    pairs = cells.assign(test=which[cells["key"]])
+    sounds = [sounds_of(*labels) for labels in sets]
+    distinct = totals(pairs, ["test", "stimulus", "response"], ())
+    unusual = [
+        is_unusual(sounds[test].get(study.labels[sent]), sounds[test].get(study.labels[heard]))
+        for test, sent, heard in distinct.itertuples(index=False)
+    ]
+    labels = pd.array(study.labels, dtype="str")
+    frame = cells.assign(
+        share=(cells["count"] / sum_within(ids_by(cells, ["key", "stimulus"]), cells["count"])).clip(0, 1),
+        unusual=np.array(unusual)[ids_by(pairs, ["test", "stimulus", "response"])],
+        proportional=study.proportional[cells["key"]],
+        stimulus=labels.take(cells["stimulus"].to_numpy()),
+        response=labels.take(cells["response"].to_numpy()),
+    )
+    return study.table(frame, "confusions")

@@ -1,0 +1,95 @@
+"""Pads ragged matrices to a few shapes, and runs the core on them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+
+from cmcore import limits
+from cmcore.analysis.grouping import rank_within
+from cmcore.core.binomial import binomial_interval
+from cmcore.core.devices import across_devices
+from cmcore.errors import InputError
+
+_SIDES = np.array([6, 18, 26, 42, 64, 128, 256, 512, 1024])
+_CELLS_IN_MEMORY = 2**24
+
+
+def devices_for(device: str | None) -> tuple[Any, ...]:
+    """The local devices of a kind, or JAX's default ones."""
+    try:
+        return tuple(jax.local_devices(backend=device))
+    except RuntimeError:
+        raise InputError(f'--device {device}: JAX finds none. For an NVIDIA GPU, install the extra "cuda".') from None
+
+
+def padded(size: int, smallest: int, factor: int) -> int:
+    """The first of smallest, smallest × factor, … that holds a size."""
+    while smallest < size:
+        smallest *= factor
+    return smallest
+
+
+def padded_side(sizes: Any) -> Any:
+    """The side of the square that a matrix is padded to."""
+    if np.max(sizes) > _SIDES[-1]:
+        raise InputError(
+            f"Pooling gives a matrix with {np.max(sizes):,} labels. Keep it under {limits.PER_PATIENT['stimulus']}."
+        )
+    return _SIDES[np.searchsorted(_SIDES, sizes)]
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """The filled cells of many matrices. `matrix` runs from 0 without gaps, and rows and columns from 0 in each."""
+
+    matrix: np.ndarray
+    row: np.ndarray
+    column: np.ndarray
+    count: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: Any, row_labels: Any, column_labels: Any, count: Any) -> "Sparse":
+        matrix = np.asarray(matrix)
+        ranks = (rank_within(matrix, np.asarray(labels)) for labels in (row_labels, column_labels))
+        return cls(matrix, next(ranks), next(ranks), np.asarray(count))
+
+    def extent(self, index: np.ndarray) -> np.ndarray:
+        """The number of rows, or columns, of each matrix."""
+        sizes = np.zeros(self.matrix.max() + 1, np.int64)
+        np.maximum.at(sizes, self.matrix, index + 1)
+        return sizes
+
+    def batches(self, heights: np.ndarray, widths: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Matrices of one padded shape at a time, with their numbers."""
+        for height, width in np.unique(np.stack([heights, widths], 1), axis=0):
+            alike = np.flatnonzero((heights == height) & (widths == width))
+            for part in np.array_split(alike, min(len(alike), 1 + len(alike) * height * width // _CELLS_IN_MEMORY)):
+                place = np.full(len(heights), -1)
+                place[part] = np.arange(len(part))
+                own = place[self.matrix] >= 0
+                dense = np.zeros((len(part), height, width), np.float32)
+                cells = (place[self.matrix[own]] * height + self.row[own]) * width + self.column[own]
+                np.add.at(dense.ravel(), cells, self.count[own].astype(np.float32))
+                yield part, dense
+
+
+def run(kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None) -> Any:
+    """A kernel over padded matrices, in chunks whose size depends on their shape alone."""
+    devices = devices_for(device)
+    cells = 2**14 if devices[0].platform == "cpu" else 2**21
+    return across_devices(kernel, dense, *others, devices=devices, chunk=max(1, cells // dense[0].size))
+
+
+def intervals(successes: Any, trials: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper-Pearson bounds, computed once for each distinct pair. Effective counts are rounded outwards."""
+    successes, trials = np.asarray(successes, float), np.asarray(trials, float)
+    whole = np.maximum(np.floor(trials + 1e-6), 1)
+    scaled = successes / trials * whole
+    pairs = np.concatenate([np.floor(scaled + 1e-6), np.ceil(scaled - 1e-6)]) + 1j * np.tile(whole, 2)
+    codes, distinct = pd.factorize(pairs, use_na_sentinel=False)
+    bounds = across_devices(binomial_interval, distinct.real, distinct.imag, devices=devices_for("cpu")[:1], chunk=512)
+    return bounds.low[codes[: len(whole)]], bounds.high[codes[len(whole) :]]

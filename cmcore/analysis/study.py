@@ -1,0 +1,145 @@
+"""Validated trials as integer codes, with the results computed from them so far."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from cmcore import limits
+from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by
+from cmcore.analysis.settings import Settings
+from cmcore.errors import InputError, quoted
+from cmcore.tables.columns import find_column
+from cmcore.tables.schemas import conform, load_schema
+from cmcore.tables.trial_files import KEYS, ROLES
+
+Result = TypeVar("Result")
+
+
+def result_keys(trials: pd.DataFrame, by: Sequence[str] | None) -> tuple[str, ...]:
+    """The columns that `by` names."""
+    if by is None:
+        return KEYS
+    keys = tuple(dict.fromkeys(find_column(name, trials.columns, "--by") for name in by))
+    taken = {*ROLES, *(name for table in ("information", "tokens", "changes") for name in load_schema(table).columns)}
+    for name in set(keys) & (taken | {"feature", "share", "step"}) - {*KEYS, "sitting", "device"}:
+        raise InputError(f"--by: results have their own column called {quoted(name)}, so it cannot be a key.")
+    return keys
+
+
+class Study:
+    """Codes follow the sorted order of their values, so that no patient's order depends on another's.
+
+    `rows` has a row for each trial row. `keys` has the codes of each result key, and `rows.key`
+    points into it. Stimuli and responses share `labels`, whose last entry is the no-response.
+    """
+
+    def __init__(self, trials: pd.DataFrame, settings: Settings) -> None:
+        self.trials, self.settings = trials, settings
+        self.by = result_keys(trials, settings.by)
+        self.results: dict[Any, Any] = {}
+        self.values: dict[str, pd.Index] = {}
+        codes = {name: self._encode(name) for name in dict.fromkeys([*KEYS, *self.by, "sitting"])}
+
+        stimulus, response = trials["stimulus"].cat, trials["response"].cat
+        names = stimulus.categories.union(response.categories).sort_values()
+        self.labels = np.array([*names, None], object)
+        self.silence = len(names)
+        stimuli = names.get_indexer(stimulus.categories).astype(np.int32)[stimulus.codes]
+        responses = np.append(names.get_indexer(response.categories), self.silence).astype(np.int32)[response.codes]
+
+        named = self._encode("token")
+        tokens = group_ids((stimuli, named), len(trials))
+        first = first_rows(tokens)
+        self.token_stimulus = stimuli[first]
+        self.token_names = np.array([*self.values["token"], None], object)[named[first]]
+        self.token_names[named[first] < 0] = self.labels[self.token_stimulus[named[first] < 0]]
+
+        # A trial with no sitting belongs to the first.
+        sittings = np.array([*map(int, self.values["sitting"]), 1], np.int16)[codes["sitting"]]
+        key = group_ids((codes[name] for name in self.by), len(trials))
+        first = first_rows(key)
+        self.codes = pd.DataFrame(codes, copy=False)
+        self.keys = self.codes.iloc[first][list(self.by)].reset_index(drop=True)
+        counts = trials["count"].to_numpy()
+        own = {"key": key, "sitting": sittings, "token": tokens, "stimulus": stimuli, "response": responses}
+        self.rows = pd.DataFrame(
+            {name: codes[name] for name in KEYS} | own | {"count": counts, "correct": counts * (stimuli == responses)},
+            copy=False,
+        )
+        self.proportional = np.bincount(key, trials["proportional"].to_numpy()) > 0
+        self._check_keys(codes["patient"][first])
+
+    def _encode(self, name: str) -> np.ndarray:
+        column = self.trials[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            self.values[name] = column.cat.categories.sort_values()
+            order = np.append(self.values[name].get_indexer(column.cat.categories), -1)
+            return order.astype(column.cat.codes.dtype)[column.cat.codes]
+        codes, self.values[name] = pd.factorize(column, sort=True)
+        return codes.astype(np.min_scalar_type(-len(self.values[name]) - 1))
+
+    def _check_keys(self, patients: np.ndarray) -> None:
+        if "snr" in self.by:
+            series = self.family("snr")
+            levels = np.bincount(series)
+            suspect = np.flatnonzero(levels >= 8)
+            if len(suspect):
+                rows = self.rows.assign(series=series[self.rows["key"]]).groupby("series")
+                stimuli, trials = rows["stimulus"].nunique().to_numpy(), rows["count"].sum().to_numpy()
+                for thin in suspect[(trials / levels < stimuli)[suspect]][:1]:
+                    others = ",".join(name for name in self.by if name != "snr")
+                    raise InputError(
+                        f"One test has {levels[thin]:,} different SNRs in {trials[thin]:,.0f} trials, as an adaptive "
+                        f"track does, so no SNR has enough trials to stand alone. Pool them with --by {others}."
+                    )
+        if "patient" in self.by and np.bincount(patients + 1).max() > limits.KEYS_PER_PATIENT:
+            raise InputError(
+                f"{', '.join(self.by)} split a patient into more than {limits.KEYS_PER_PATIENT:,} results, "
+                "which is the limit. Use fewer columns in --by."
+            )
+
+    def family(self, *without: str) -> np.ndarray:
+        """For each key, the number of the group of keys that differ only in some columns."""
+        return ids_by(self.keys, [name for name in self.by if name not in without])
+
+    def decode(self, codes: pd.DataFrame) -> pd.DataFrame:
+        """Key columns as the user's values. Other columns pass through."""
+        return codes.assign(
+            **{
+                name: self.values[name].array.take(codes[name].to_numpy(np.int64), allow_fill=True)
+                for name in dict.fromkeys([*KEYS, *self.by])
+                if name in codes
+            }
+        )
+
+    def value(self, name: str, code: int) -> Any:
+        return None if code < 0 else self.values[name][code]
+
+    @cached_property
+    def key_values(self) -> pd.DataFrame:
+        return self.decode(self.keys)
+
+    @cached_property
+    def key_digests(self) -> np.ndarray:
+        rows = self.key_values.itertuples(index=False) if self.by else [()]
+        return np.stack([digest(self.settings.seed, *row) for row in rows])
+
+    def table(self, frame: pd.DataFrame, schema: str) -> pd.DataFrame:
+        """A result frame with its `key` column spelled out, checked against its schema."""
+        keys = self.key_values.iloc[frame["key"].to_numpy(np.int64)].set_axis(frame.index)
+        return conform(pd.concat([keys, frame], axis=1), schema, self.by)
+
+
+def cached(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Computes a function of a study, and of any other plain arguments, once."""
+
+    @wraps(function)
+    def recall(study: Study, *arguments: Any) -> Result:
+        if (function, arguments) not in study.results:
+            study.results[function, arguments] = function(study, *arguments)
+        return study.results[function, arguments]
+
+    return recall

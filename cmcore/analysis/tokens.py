@@ -1,0 +1,76 @@
+"""The `tokens` and `stimuli` tables: error, entropy, angle and audibility of each row of responses."""
+
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Array
+
+from cmcore.analysis.grouping import first_rows, ids_by, totals
+from cmcore.analysis.matrices import Sparse, padded, padded_side, run
+from cmcore.analysis.scores import scores
+from cmcore.analysis.study import Study
+from cmcore.core.audibility import consistency_p_value, scatter
+from cmcore.core.information import entropy
+
+_AUDIBLE_BITS = 2 + 1e-6
+
+
+def _judge(counts: Array, words: Array) -> dict[str, Array]:
+    def one(arguments: tuple[Array, Array]) -> dict[str, Array]:
+        rows, key = arguments[0], jax.random.wrap_key_data(arguments[1], impl="threefry2x32")
+        silent, answers = rows[:, 0], rows[:, 1:]
+        p_value = consistency_p_value(key, answers, silent)
+        return {"entropy": entropy(rows), "scatter": scatter(answers, silent), "p_value": p_value}
+
+    return jax.lax.map(one, (counts, words))
+
+
+def angle_to_correct(score: Any) -> Any:
+    """The Hellinger angle in degrees between a row and the correct answer, which its score settles."""
+    return np.degrees(np.arccos(np.sqrt(score)))
+
+
+def _rows(study: Study, unit: str) -> pd.DataFrame:
+    frame, cells = scores(study.rows, ["key", unit], study.proportional), totals(study.rows, ["key", unit, "response"])
+    silent = (cells["response"] == study.silence).to_numpy()
+    ranked = Sparse.of(cells["key"], cells[unit], cells["response"], cells["count"])
+    sparse = Sparse(ranked.matrix, ranked.row, np.where(silent, 0, ranked.column + 1), ranked.count)
+    owner = ids_by(cells, ["key", unit])
+    key, row = frame["key"].to_numpy(), sparse.row[first_rows(owner)]
+
+    heights = np.array([padded(size, 32, 4) for size in sparse.extent(sparse.row)])
+    measures = {name: np.empty(len(frame)) for name in ("entropy", "scatter", "p_value")}
+    for keys, dense in sparse.batches(heights, padded_side(np.maximum(sparse.extent(sparse.column), 18))):
+        own = np.isin(key, keys)
+        for name, values in run(_judge, dense, study.key_digests[keys], device=study.settings.device).items():
+            measures[name][own] = values[np.searchsorted(keys, key[own]), row[own]]
+    frame = frame.assign(
+        **measures, no_response_share=(np.bincount(owner, cells["count"] * silent) / frame["total"]).clip(0, 1)
+    )
+
+    # Audibility belongs to one SNR, and needs counts.
+    pooled = np.bincount(totals(study.rows, ["key", "snr"], ())["key"]) > 1
+    judged = ~(pooled | study.proportional)[key]
+    frame.loc[~judged, "p_value"] = np.nan
+    frame.loc[study.proportional[key], "scatter"] = np.nan
+    inaudible = judged & ((frame["scatter"] > _AUDIBLE_BITS) | (frame["no_response_share"] > 0.5))
+    return frame.assign(
+        error=1 - frame["score"],
+        error_low=1 - frame["score_high"],
+        error_high=1 - frame["score_low"],
+        angle_degrees=angle_to_correct(frame["score"]),
+        audibility=np.select([inaudible, frame["p_value"] <= 0.05], ["inaudible", "audible"], "undetermined"),
+    )
+
+
+def tokens(study: Study) -> pd.DataFrame:
+    frame = _rows(study, "token")
+    stimuli = study.labels[study.token_stimulus[frame["token"]]]
+    return study.table(frame.assign(stimulus=stimuli, token=study.token_names[frame["token"]]), "tokens")
+
+
+def stimuli(study: Study) -> pd.DataFrame:
+    frame = _rows(study, "stimulus")
+    return study.table(frame.assign(stimulus=study.labels[frame["stimulus"]]), "stimuli")

@@ -1,0 +1,74 @@
+"""Messages and progress on stderr, and tables on stdout."""
+
+import contextlib
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from cmcore.errors import log
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SHOWN = 1000
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_notes() -> None:
+    if not any(isinstance(handler, _Notes) for handler in log.handlers):
+        log.addHandler(_Notes())
+
+
+@contextlib.contextmanager
+def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. Elsewhere, a line every ten seconds or so."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+        columns = activity, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(activity, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    last = time.monotonic()
+
+    def line(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > 10 and done < total:
+            last = time.monotonic()
+            say(f"{activity}: {done:,} of {total:,}")
+
+    yield line
+
+
+def print_table(frame: "pd.DataFrame") -> None:
+    """Laid out on a terminal, and CSV when piped."""
+    from cmcore.workflow.exports import printable, write_csv
+
+    if not sys.stdout.isatty():
+        write_csv(frame, sys.stdout)
+        return
+    import shutil
+
+    shown = printable(frame.head(_MOST_SHOWN)).dropna(axis=1, how="all")
+    keys = [name for name in ("patient", "date", "ear", "condition", "snr", "unit", "item", "token") if name in shown]
+    texts = shown.map(
+        lambda value: f"{value:.3f}".removesuffix(".000") if isinstance(value, float) else str(value), "ignore"
+    )
+    texts = texts.astype(object).fillna("")
+    texts = texts.set_index(keys) if keys else texts
+    width = shutil.get_terminal_size().columns
+    print(texts.to_string(index=bool(keys), sparsify=False, line_width=width) if len(frame) else "No rows.")
+    if len(frame) > _MOST_SHOWN:
+        say(f"These are the first {_MOST_SHOWN:,} of {len(frame):,} rows. Pipe the output, or give -o, for all.")

@@ -1,0 +1,22 @@
+"""Sizes past which input is refused. All are well above real use (docs/inputs.md lists them)."""
+
+TEXT_FILE_BYTES = 1_000_000_000
+WORKBOOK_BYTES = 500_000_000  # once unzipped
+TABLE_CELLS = 400_000_000
+COLUMNS = 2_000
+TITLE_ROWS = 100
+PATIENTS = 50_000
+# Distinct values for one patient.
+PER_PATIENT = {"stimulus": 500, "response": 500, "token": 20_000, "condition": 100, "date": 500, "sitting": 100}
+KEYS_PER_PATIENT = 5_000
+LABEL_LETTERS = 200
+COUNT = 10_000_000
+COMPARED_TRIALS = 2_000_000
+FEATURES = 40
+
+SPEC_BYTES = 200_000
+SPEC_DEPTH = 20
+SPEC_VALUES = 20_000  # once aliases are expanded
+SPEC_BLOCKS = 200
+LOGO_BYTES = 10_000_000
+LOGO_PIXELS = 25_000_000

@@ -1,0 +1,68 @@
+"""H(Pe) charts: the entropy of a row of responses against its error."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cmcore.plots import style
+from cmcore.plots.style import GREY, chart
+
+
+def _reference_curves(ax: Axes, highest: float) -> None:
+    """The entropy of 1 to 4 equally likely confusions."""
+    error = np.linspace(1e-6, 1 - 1e-6, 41)
+    binary = -error * np.log2(error) - (1 - error) * np.log2(1 - error)
+    for confusions in (1, 2, 3, 4):
+        ax.plot(100 * error, binary + error * np.log2(confusions), color="#b5b5b5", lw=0.6, zorder=0)
+        ax.text(103, np.log2(confusions), str(confusions), color=GREY, size=6, va="center")
+    top = max(3, int(np.ceil(highest)))
+    ax.set(xlim=(-4, 108), ylim=(-0.12, top + 0.1), xticks=[0, 50, 100], yticks=range(top + 1))
+    ax.set(xlabel="Error (%)", ylabel="Entropy (bits)")
+
+
+def _name_points(ax: Axes, points: Iterable[tuple[float, float, str]]) -> None:
+    """Names each point that has room, in order."""
+    taken: list[tuple[float, float]] = []
+    for x, y, name in points:
+        if all(abs(x - left) > 9 or abs(y - height) > 0.25 for left, height in taken):
+            ax.text(x, y + 0.1, style.short(name, 6), size=6.5, ha="center", va="bottom")
+            taken.append((x, y))
+
+
+@chart
+def entropy_chart(rows: pd.DataFrame, *, ax: Axes, by: str | None = "condition", names: str | None = None) -> None:
+    """Rows of `tokens`, `stimuli` or `clusters`. `names` is a column that labels the points with most error.
+
+    Where the table has `scatter`, that is drawn, so that silence does not look like consistency.
+    """
+    rows = rows.assign(entropy=rows["scatter"].fillna(rows["entropy"])) if "scatter" in rows else rows
+    _reference_curves(ax, rows["entropy"].max())
+    entries = []
+    for name, own, look in style.series(rows, by):
+        points = np.unique(np.column_stack([100 * own["error"], own["entropy"]]).round(2), axis=0)
+        entries.append((ax.plot(*points.T, **(look | {"linestyle": "none", "markerfacecolor": "none"}))[0], name))
+    if names:
+        hardest = rows[rows["error"] >= 0.3].nlargest(12, "error")
+        _name_points(ax, zip(100 * hardest["error"], hardest["entropy"], hardest[names]))
+    style.key(ax, entries)
+
+
+@chart
+def entropy_change(changes: pd.DataFrame, *, ax: Axes) -> None:
+    """Each stimulus of one comparison before and after, from the `changes` table."""
+    rows = changes[changes["unit"] == "stimulus"]
+    style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
+    errors = 100 * (1 - rows[["score_baseline", "score_against"]].to_numpy())
+    bits = rows[["entropy_baseline", "entropy_against"]].to_numpy()
+    _reference_curves(ax, bits.max())
+    gaps = np.full(len(rows), np.nan)
+    ax.plot(np.column_stack([errors, gaps]).ravel(), np.column_stack([bits, gaps]).ravel(), color=GREY, lw=0.5)
+    entries = []
+    for number, side in enumerate(("baseline", "against")):
+        look = style.look(number) | {"linestyle": "none"} | ({} if number else {"markerfacecolor": "white"})
+        entries.append((ax.plot(errors[:, number], bits[:, number], **look)[0], style.short(rows[side].iloc[0])))
+    moved = np.argsort(-rows["difference"].abs().to_numpy(), kind="stable")[:8]
+    _name_points(ax, zip(errors[moved, 1], bits[moved, 1], rows["item"].to_numpy()[moved]))
+    style.key(ax, entries)

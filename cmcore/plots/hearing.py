@@ -1,0 +1,72 @@
+"""The audiogram, drawn by ASHA's conventions, and the prescribed gain."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from cmcore.plots.style import chart, key, one_test, rules
+from cmcore.tables.wording import ear_name
+
+_EARS: dict[Any, dict[str, Any]] = {
+    "R": {"color": "#c1121f", "marker": "o", "linestyle": "-"},
+    "L": {"color": "#0050a0", "marker": "x", "linestyle": "--"},
+}
+_OTHER = {"color": "#3b3b3b", "marker": "s", "linestyle": ":"}
+
+
+def _style(ear: Any) -> dict[str, Any]:
+    return _EARS.get(ear, _OTHER) | {"markerfacecolor": "none", "markersize": 6, "markeredgewidth": 1.2}
+
+
+def _frequency_axis(ax: Axes, lowest: float, highest: float) -> np.ndarray:
+    octaves = 125 * 2.0 ** np.arange(np.floor(np.log2(lowest / 125)), np.ceil(np.log2(highest / 125)) + 1)
+    ax.set_xticks(np.log2(octaves), [f"{hertz / 1000:g}k" if hertz >= 1000 else f"{hertz:g}" for hertz in octaves])
+    ax.set_xlim(np.log2(octaves[0]) - 0.5, np.log2(octaves[-1]) + 0.5)
+    ax.set_xlabel("Frequency (Hz)")
+    return np.log2(octaves)
+
+
+@chart
+def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
+    """One patient's thresholds. A no-response is an arrow, and the line does not join it."""
+    one_test(audiograms, "patient")
+    octaves = _frequency_axis(ax, min(125, audiograms["frequency"].min()), max(8000, audiograms["frequency"].max()))
+    top = -20 if (audiograms["threshold"] < -10).any() else -10
+    bottom = 140 if (audiograms["threshold"] > 120).any() else 130 if audiograms["no_response"].any() else 120
+    ax.set(ylim=(bottom, top), yticks=range(0, bottom + 1, 20), ylabel="Hearing level (dB HL)", aspect=1 / 20)
+    ax.spines[:].set_visible(True)
+    rules(ax, range(0, bottom, 10))
+    ax.plot(octaves.repeat(3), np.tile([top, bottom, np.nan], len(octaves)), color="#e2e2e2", lw=0.5, zorder=0)
+    entries = []
+    for (ear, aided), rows in audiograms.sort_values("frequency").groupby(["ear", "aided"], dropna=False):
+        one_test(rows, "date")
+        style = _style(ear) | ({"marker": "D", "markersize": 5} if aided else {})
+        x, unheard = np.log2(rows["frequency"].to_numpy(float)), rows["no_response"].to_numpy()
+        line = ax.plot(x, rows["threshold"].mask(unheard), clip_on=False, **style)[0]
+        entries.append((line, (ear_name(ear).split() or ["Threshold"])[0] + ", aided" * bool(aided)))
+        levels, side = rows["threshold"].fillna(120).to_numpy()[unheard], {"R": -1, "L": 1}.get(ear, 0)
+        ax.plot(x[unheard], levels, **(style | {"linestyle": "none"}))
+        for octave, level in zip(x[unheard], levels):
+            arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
+            ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)
+    if audiograms["no_response"].any():
+        entries.append((Line2D([], [], linestyle="none"), "↙↘ no response"))
+    key(ax, entries[::-1], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3 if len(entries) < 4 else 2)
+
+
+@chart
+def prescribed_gain(prescription: pd.DataFrame, *, ax: Axes) -> None:
+    """One patient's insertion gain against frequency."""
+    one_test(prescription, "patient")
+    _frequency_axis(ax, 250, 6000)
+    entries = []
+    for ear, rows in prescription.groupby("ear", dropna=False):
+        one_test(rows, "date")
+        entries.append((ax.plot(np.log2(rows["frequency"]), rows["gain"], **_style(ear))[0], ear_name(ear)))
+    top = 10 * int(max(20, prescription["gain"].fillna(0).max()) // 10 + 1)
+    ax.set(ylim=(-top / 20, top), yticks=range(0, top + 1, 10), ylabel="Insertion gain (dB)")
+    rules(ax, range(0, top + 1, 10))
+    key(ax, entries[::-1])

@@ -1,0 +1,42 @@
+"""PLSI's weights on a triangle or a tetrahedron."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cmcore.plots import style
+from cmcore.plots.style import GREY, chart
+
+# The tetrahedron is seen in parallel projection, with its edge from corner 1 to corner 3 at the back.
+_CORNERS = {
+    2: np.array([[0, 0.4], [1, 0.4]]),
+    3: np.array([[0, 0], [1, 0], [0.5, 0.866]]),
+    4: np.array([[0, 0.2], [0.62, 0], [1, 0.3], [0.48, 0.9]]),
+}
+
+
+@chart
+def plsi_simplex(weights: pd.DataFrame, *, ax: Axes, by: str = "condition") -> None:
+    """Each row of one item's `group_weights`, with 2 to 4 groups, marked by "condition" or by "cluster"."""
+    style.one_test(weights, "item", "n_groups")
+    size = weights["n_groups"].iloc[0]
+    if size not in _CORNERS:
+        raise ValueError(f"A simplex can show 2 to 4 groups; got {size}.")
+    corners = _CORNERS[size]
+    for first, second in itertools.combinations(range(size), 2):
+        hidden = size == 4 and (first, second) == (0, 2)
+        ax.plot(*corners[[first, second]].T, color=GREY, lw=0.6, ls="--" if hidden else "-")
+    for number, corner in enumerate(corners):
+        outward = corner - corners.mean(0)
+        ax.text(
+            *(corner + 0.09 * outward / np.hypot(*outward)), str(number + 1), ha="center", va="center", weight="bold"
+        )
+    entries = []
+    for name, rows, look in style.series(weights, by):
+        points = np.unique((rows["weight"].to_numpy().reshape(-1, size) @ corners).round(3), axis=0)
+        entries.append((ax.plot(*points.T, **(look | {"linestyle": "none", "mfc": "none", "ms": 3.5}))[0], name))
+    ax.set(xlim=(-0.14, 1.14), ylim=(-0.14, 1.04), aspect=1)
+    ax.set_axis_off()
+    style.key(ax, entries, loc="upper left", bbox_to_anchor=(0.68, 1.02), handlelength=1, labelspacing=0.2)

@@ -1,0 +1,154 @@
+"""What was heard: matrices, confusion patterns and stacked bars."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from cmcore.plots import style
+from cmcore.plots.style import chart, short
+from cmcore.tables.sounds import in_phonetic_order
+
+# From dark to light, so that they stay apart in grey.
+_FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")
+
+
+def matrix_of(confusions: pd.DataFrame, values: str) -> pd.DataFrame:
+    """One test's rows laid out as a matrix: the stimuli in phonetic order, then other responses, then none."""
+    style.one_test(confusions, "patient", "date", "ear", "condition", "snr")
+    stimuli = in_phonetic_order(confusions["stimulus"])
+    others = in_phonetic_order(set(confusions["response"].dropna()) - set(stimuli), stimuli)
+    responses = [*stimuli, *others, *[""] * bool(confusions["response"].isna().any())]
+    rows, columns = pd.Index(stimuli), pd.Index(responses)
+    cells = np.zeros((len(rows), len(columns)))
+    cells[rows.get_indexer(confusions["stimulus"]), columns.get_indexer(confusions["response"].fillna(""))] = (
+        confusions[values]
+    )
+    return pd.DataFrame(cells, rows, columns)
+
+
+@chart
+def heat_map(confusions: pd.DataFrame, *, ax: Axes) -> None:
+    """One test's confusion matrix, from the `confusions` table, shaded by each row's shares."""
+    shares, counts = matrix_of(confusions, "share"), matrix_of(confusions, "count").to_numpy()
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    for row, column in zip(*np.nonzero(counts)):
+        colour = "white" if shares.iat[row, column] > 0.55 else "black"
+        ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", color=colour, size=6)
+    style.label_axis(ax, [label or None for label in shares.columns])
+    ax.set_yticks(range(len(shares)), map(short, shares.index))
+    ax.set(xlabel="Response", ylabel="Stimulus")
+
+
+def _marked(rows: pd.DataFrame) -> pd.DataFrame:
+    correct = rows["correct"] if "correct" in rows else rows["response"] == rows["stimulus"]
+    return rows.assign(correct=correct, response=rows["response"].fillna(short(None)))
+
+
+def main_confusions(rows: pd.DataFrame, count: int = len(_FILLS)) -> list[str]:
+    """The wrong responses that fill the most of a chart, for its key."""
+    wrong = _marked(rows).query("~correct")
+    return wrong.groupby("response")["share"].sum().sort_values(ascending=False, kind="stable").index[:count].tolist()
+
+
+@chart
+def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes, responses: Sequence[str] | None = None) -> None:
+    """The responses to one sound against SNR, from the `confusions` or `cohort_confusions` table."""
+    style.one_test(confusions, "patient", "date", "ear", "condition", "stimulus", "item")
+    rows = _marked(confusions[confusions["snr"].notna()])
+    places, entries = style.snr_axis(ax, rows["snr"]), []
+    snr, response, share = (rows[name].to_numpy() for name in ("snr", "response", "share"))
+    common = [rows["common"][snr == level].all() if "common" in rows else True for level in places]
+    lines = [("correct", rows["correct"].to_numpy())]
+    lines += [
+        (short(name, 5), response == name) for name in (main_confusions(rows, 3) if responses is None else responses)
+    ]
+    for number, (name, own) in enumerate(lines):
+        heights = [100 * share[own & (snr == level)].sum() for level in places]
+        look = style.look(number) | {"markersize": 3}
+        entries.append((style.joined_points(ax, list(places.values()), heights, common, look), name))
+    style.percent_axis(ax, "Responses (%)")
+    style.key(
+        ax, entries[1:], loc="lower right", bbox_to_anchor=(1.04, 0.98), ncols=3, handlelength=1.1, columnspacing=0.6
+    )
+
+
+def _boxes(ax: Axes, boxes: list[tuple[float, float, float, float]], **look: Any) -> None:
+    """Rectangles (left, bottom, right, top) as one path."""
+    if boxes:
+        corners = np.array(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+        ax.add_artist(PathPatch(Path.make_compound_path_from_polys(corners), **({"lw": 0.4, "ec": "#3b3b3b"} | look)))
+
+
+@chart
+def confusion_bars(
+    shares: pd.DataFrame,
+    by: str | Sequence[str],
+    *,
+    ax: Axes,
+    responses: Sequence[str] | None = None,
+    legend: bool = True,
+) -> None:
+    """A stacked bar for each group of rows, with the correct answer in white.
+
+    It draws `listener_confusions` by patient and ear, `centroids` and `cluster_members` by cluster
+    and key, and `response_groups` by group. Bars stand in the order of the rows.
+    """
+    style.one_test(shares, "item", "n_groups")
+    columns, rows = [by] if isinstance(by, str) else list(by), _marked(shares)
+    named = list(main_confusions(rows) if responses is None else responses)
+    bar = rows.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+    layer = np.where(rows["correct"], 0, [1 + (named.index(r) if r in named else len(named)) for r in rows["response"]])
+    heights = np.zeros((bar.max() + 1, len(named) + 3))
+    np.add.at(heights, (bar, layer + 1), 100 * rows["share"].to_numpy())
+    if heights.sum(1).max() > 100.1:
+        raise ValueError(f"by={by!r} puts several rows of responses into one bar. Select fewer rows, or add a column.")
+    edges, many = heights.cumsum(1), len(heights) > 30
+    looks = [{"fc": "white"}, *({"fc": fill} for fill in _FILLS[: len(named)]), {"fc": "#d9d9d9", "hatch": "////"}]
+    for number, look in enumerate(looks):
+        half = 0.5 if many else 0.4
+        boxes = [
+            (x - half, low, x + half, high) for x, (low, high) in enumerate(edges[:, number : number + 2]) if high > low
+        ]
+        _boxes(ax, boxes, **look, **({"lw": 0.15} if many else {}))
+    firsts = rows.drop_duplicates(columns)[columns].itertuples(index=False)
+    style.label_axis(
+        ax, [] if many else [" ".join(str(part) for part in first if not pd.isna(part)) for first in firsts]
+    )
+    ax.set(xlim=(-0.6, len(heights) - 0.4), ylim=(0, 101), yticks=[0, 50, 100], ylabel="Responses (%)")
+    entries = zip((Patch(ec="#3b3b3b", lw=0.4, **look) for look in looks), ["correct", *map(short, named), "other"])
+    style.key(ax, list(entries) * legend, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, labelspacing=0.2)
+
+
+@chart
+def paired_confusions(paired: pd.DataFrame, *, ax: Axes) -> None:
+    """Two bars for each stimulus of one comparison, from the `paired_confusions` table: the baseline above."""
+    style.one_test(paired, "patient", "date", "ear", "condition", "baseline", "against")
+    stimuli = list(dict.fromkeys(paired["stimulus"]))
+    boxes: dict[str, list[tuple[float, float, float, float]]] = {"white": [], "#9fc9e8": [], "#d9d9d9": []}
+    records = list(_marked(paired).itertuples())
+    for y, stimulus in enumerate(stimuli):
+        own = sorted(
+            (row for row in records if row.stimulus == stimulus),
+            key=lambda row: (not row.correct, -row.share_baseline - row.share_against),
+        )
+        for top, side in ((y - 0.42, "share_baseline"), (y, "share_against")):
+            left = 0.0
+            for row in own:
+                width = 100 * getattr(row, side)
+                if row.correct or width >= 11:
+                    boxes["white" if row.correct else "#9fc9e8"].append((left, top, left + width, top + 0.42))
+                    if not row.correct:
+                        ax.text(left + width / 2, top + 0.23, short(row.response, 4), ha="center", va="center", size=6)
+                    left += width
+            boxes["#d9d9d9"].append((left, top, 100, top + 0.42))
+    for fill, own_boxes in boxes.items():
+        _boxes(ax, own_boxes, fc=fill)
+    ax.set_yticks(range(len(stimuli)), [short(stimulus, 6) for stimulus in stimuli])
+    ax.set(xlim=(0, 100.5), ylim=(len(stimuli) - 0.5, -0.5), xticks=[0, 50, 100], xlabel="Responses (%)")
+    patches = (Patch(fc=fill, ec="#3b3b3b", lw=0.4) for fill in boxes)
+    style.key(ax, list(zip(patches, ("correct", "heard as", "other"))))

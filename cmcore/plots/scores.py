@@ -1,0 +1,117 @@
+"""Scores and IT with their intervals: against SNR, against date, by feature and by sound."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cmcore.plots import style
+from cmcore.plots.style import GREY, chart
+from cmcore.tables.sounds import in_phonetic_order
+from cmcore.tables.wording import signed
+
+_NAMES = {"score": "Correct (%)", "it": "IT (%)"}
+
+
+def _offset(number: int, count: int, room: float) -> float:
+    return (number - (count - 1) / 2) * room / max(count, 2)
+
+
+@chart
+def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: bool = True) -> None:
+    """One ear's "score" or "it" against SNR, from the `curves` table."""
+    style.one_test(curves, "patient", "ear")
+    curves = curves[curves["snr"].notna()].sort_values("snr")
+    places, entries = style.snr_axis(ax, curves["snr"]), []
+    conditions = list(style.series(curves, "condition"))
+    for number, (name, rows, look) in enumerate(conditions):
+        style.one_test(rows, "date")
+        rows = rows[~rows["few_trials"]] if measure == "it" else rows
+        x = rows["snr"].map(places) + _offset(number, len(conditions), np.ptp(ax.get_xlim()) / 30)
+        style.whiskers(ax, x, 100 * rows[f"{measure}_low"], 100 * rows[f"{measure}_high"], look["color"])
+        entries.append((style.joined_points(ax, x, 100 * rows[measure], rows["common"], look), name))
+    style.percent_axis(ax, _NAMES[measure])
+    style.key(ax, entries * legend)
+
+
+@chart
+def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: bool = True) -> None:
+    """One ear's "score", "it" or a feature's IT against date, from the `history` table."""
+    style.one_test(history, "patient", "ear")
+    rows, entries = history[history["measure"] == measure].sort_values("date"), []
+    start, span = rows["date"].min(), (rows["date"].max() - rows["date"].min()).days
+    for name, own, look in style.series(rows, "condition"):
+        x = (own["date"] - start).dt.days
+        style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], look["color"])
+        entries.append((style.joined_points(ax, x, 100 * own["value"], own["common"], look), name))
+    room = 3.6 * ax.bbox.width / ax.figure.dpi / 2.4  # how many dates fit side by side
+    ticks: list[int] = []
+    for day in sorted(set((rows["date"] - start).dt.days), reverse=True):
+        if not ticks or ticks[-1] - day >= span / room:
+            ticks.append(day)
+    dates = [start + pd.Timedelta(days=day) for day in ticks]
+    ax.set_xticks(ticks, [f"{date.day} {date:%b}\n{date.year}" for date in dates])
+    ax.set_xlim(-0.1 * span - 1, 1.1 * span + 1)
+    style.percent_axis(ax, _NAMES.get(measure, f"{style.short(measure)} IT (%)"))
+    style.key(ax, entries * legend)
+
+
+@chart
+def feature_bars(features: pd.DataFrame, *, ax: Axes) -> None:
+    """Each feature's IT for one ear, from the `features` table."""
+    style.one_test(features, "patient", "ear")
+    names, entries = list(dict.fromkeys(features["feature"])), []
+    conditions = list(style.series(features, "condition"))
+    for number, (name, rows, look) in enumerate(conditions):
+        style.one_test(rows, "date", "snr")
+        x = rows["feature"].map(names.index).to_numpy(float) + _offset(number, len(conditions), 0.6)
+        style.whiskers(ax, x, 100 * rows["it_low"], 100 * rows["it_high"], look["color"])
+        entries.append((ax.plot(x, 100 * rows["it"], **(look | {"linestyle": "none", "markersize": 5}))[0], name))
+    style.label_axis(ax, names)
+    style.percent_axis(ax, "IT (%)")
+    style.key(ax, entries)
+
+
+@chart
+def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
+    """Each stimulus's difference in one comparison, from the `changes` table. A clear one is a filled triangle."""
+    rows = changes[changes["unit"] == "stimulus"]
+    style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
+    order = in_phonetic_order(rows["item"])
+    rows, x = rows.set_index("item").loc[order], np.arange(len(order))
+    style.whiskers(ax, x, 100 * rows["low"], 100 * rows["high"], GREY)
+    entries = []
+    for name, marker, edge, fill in (
+        ("better", "^", "#0072b2", "#0072b2"),
+        ("worse", "v", "#d55e00", "#d55e00"),
+        ("no clear change", "o", GREY, "white"),
+    ):
+        own = (rows["verdict"].fillna("no clear change") == name).to_numpy()
+        if own.any():
+            size = 4 if marker == "o" else 6
+            line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
+            entries.append((line, name * rows["verdict"].notna().any()))
+    reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max(axis=None) * 4 + 1))
+    ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
+    ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Difference in 100")
+    style.rules(ax, [0], "#3b3b3b")
+    style.label_axis(ax, order)
+    style.key(ax, entries)
+
+
+@chart
+def reference_errors(reference: pd.DataFrame, *, ax: Axes) -> None:
+    """One ear's errors beside the group's mean and standard deviation, from the `reference` table."""
+    style.one_test(reference, "patient", "date", "ear", "condition")
+    rows = reference.dropna(subset="error").sort_values(["reference_error", "stimulus"])
+    x, mean, spread = np.arange(len(rows)), 100 * rows["reference_error"], 100 * rows["reference_sd"]
+    band = ax.bar(
+        x, (mean + spread).clip(0, 100) - (mean - spread).clip(0), 0.6, (mean - spread).clip(0), color="#dcdcdc"
+    )
+    entries = [(ax.plot(x, mean, "_", color=GREY, ms=10)[0], "group mean"), (band, "± 1 SD")]
+    for harder, name, marks in ((False, "this ear", "o"), (True, "clearly harder", "^")):
+        if (own := (rows["harder"] == harder).to_numpy()).any():
+            colour = "#d55e00" if harder else "#0072b2"
+            entries.append((ax.plot(x[own], 100 * rows["error"][own], marks, color=colour, ms=4 + 2 * harder)[0], name))
+    style.label_axis(ax, rows["stimulus"].tolist())
+    style.percent_axis(ax, "Error (%)")
+    style.key(ax, entries)

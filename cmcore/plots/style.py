@@ -1,0 +1,169 @@
+"""What all charts share. Colour never stands alone: a marker, a dash or a label says the same."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cmcore.tables.values import EVIDENT_BASELINE
+from cmcore.tables.wording import NO_RESPONSE, is_null, snr_tick
+
+GREY = "#6b6b6b"
+# From Okabe and Ito's palette for the colour-blind.
+_COLOURS = ("#3b3b3b", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b07c00", "#56b4e9")
+_MARKERS = "os^DvPX<>h"
+_DASHES = ("-", "--", ":", "-.")
+_SETTINGS: Any = {
+    "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.titley": 1.0,
+    "axes.titlepad": 4,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "legend.borderaxespad": 0.2,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.4,
+    "xtick.major.size": 2,
+    "ytick.major.size": 2,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
+    "hatch.linewidth": 0.4,
+    "text.parse_math": False,  # a label such as $x$ is text
+    "text.usetex": False,
+    "text.hinting": "none",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cmcore",
+    "pdf.fonttype": 42,
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS):
+        yield
+
+
+def chart(draw: Callable[..., None]) -> Callable[..., Figure]:
+    """Gives a chart its `ax=`, its style and its returned figure. No pyplot state is touched."""
+
+    @wraps(draw)
+    def plot(*frames: Any, ax: Axes | None = None, **options: Any) -> Figure:
+        with house_style():
+            axes = Figure(figsize=(4.5, 3.2), layout="constrained").subplots() if ax is None else ax
+            draw(*frames, ax=axes, **options)
+        figure = axes.get_figure(root=True)
+        assert figure is not None
+        return figure
+
+    return plot
+
+
+def look(number: int) -> dict[str, Any]:
+    """The colour, marker and dash of a series."""
+    return {"color": _COLOURS[number % 7], "marker": _MARKERS[number % 10], "linestyle": _DASHES[number % 4]}
+
+
+def short(label: Any, letters: int = 14) -> str:
+    text = NO_RESPONSE if is_null(label) else str(label)
+    return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
+def series(frame: pd.DataFrame, column: str | None) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """The name, rows and look of each series. A categorical column fixes their order and looks."""
+    if column is None or column not in frame or frame[column].isna().all():
+        yield "", frame, look(0)
+        return
+    values = frame[column]
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        names = list(values.cat.categories)
+    else:
+        names = sorted(values.dropna().unique(), key=lambda name: (not EVIDENT_BASELINE.fullmatch(str(name)), name))
+    for number, name in enumerate([*names, None]):
+        rows = frame[values.isna() if name is None else values == name]
+        if len(rows):
+            prefix = "cluster " if column == "cluster" else ""
+            yield "not given" if name is None else prefix + short(name, 22), rows, look(number)
+
+
+def one_test(frame: pd.DataFrame, *columns: str) -> None:
+    """Refuses rows that a chart would otherwise draw on top of each other."""
+    for name in columns:
+        if name in frame and frame[name].nunique(dropna=False) > 1:
+            raise ValueError(f"This chart shows one {name} at a time, and the rows have several. Select one first.")
+
+
+def key(ax: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> None:
+    """A legend, by default in a row above the axes."""
+    named = [(handle, name) for handle, name in entries if name]
+    if named:
+        above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": min(len(named), 4)}
+        ax.legend(*zip(*named), **(placing or above))
+
+
+def percent_axis(ax: Axes, label: str) -> None:
+    ax.set_ylim(-4, 104)
+    ax.set_yticks([0, 50, 100])
+    ax.set_ylabel(label)
+    rules(ax, [0, 25, 50, 75, 100])
+
+
+def rules(ax: Axes, heights: Iterable[float], colour: str = "#e2e2e2") -> None:
+    """Light lines across the axes, as one path."""
+    levels = np.array(list(heights), float)
+    across = np.tile([0, 1, np.nan], len(levels))
+    ax.plot(
+        across,
+        levels.repeat(3),
+        transform=ax.get_yaxis_transform(),
+        color=colour,
+        lw=0.5,
+        zorder=0,
+        scalex=False,
+        scaley=False,
+    )
+
+
+def whiskers(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
+    gaps = np.full(len(x), np.nan)
+    ax.plot(np.repeat(np.asarray(x, float), 3), np.column_stack([low, high, gaps]).ravel(), color=colour, lw=0.7)
+
+
+def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:
+    """Ticks in dB, with quiet one step past the best SNR. Gives each SNR's position."""
+    levels = sorted({snr for snr in snrs if not np.isnan(snr)})
+    finite = [snr for snr in levels if np.isfinite(snr)]
+    step = max(np.ptp(finite) / 3.5, 6) if finite else 6
+    places = {snr: snr if np.isfinite(snr) else max(finite, default=0) + step for snr in levels}
+    shown = levels[:: -(-len(levels) // 8) or 1] if len(levels) > 8 else levels
+    ax.set_xticks([places[snr] for snr in shown], [snr_tick(snr) for snr in shown])
+    ax.set_xlim(min(places.values(), default=0) - step / 3, max(places.values(), default=0) + step / 3)
+    ax.set_xlabel("SNR (dB)")
+    return places
+
+
+def joined_points(ax: Axes, x: Any, y: Any, common: Any, style: dict[str, Any]) -> Any:
+    """A line through the points that are alike. The others stand apart, hollow."""
+    x, y, common = np.asarray(x, float), np.asarray(y, float), np.asarray(common, bool)
+    if not common.all():
+        ax.plot(x[~common], y[~common], **(style | {"linestyle": "none", "markerfacecolor": "white"}))
+    return ax.plot(x[common], y[common], **style)[0]
+
+
+def label_axis(ax: Axes, labels: Sequence[Any]) -> None:
+    """A tick for each label along the bottom, turned if they would crowd."""
+    texts = [short(label, 9) for label in labels]
+    crowded = sum(map(len, texts)) + len(texts) > 13 * ax.bbox.width / ax.figure.dpi
+    ax.set_xticks(range(len(texts)), texts, rotation=90 if crowded else 0)
+    ax.set_xlim(-0.6, len(texts) - 0.4)

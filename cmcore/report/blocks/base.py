@@ -1,0 +1,40 @@
+"""The function that views register with, and the blocks that fit any scope."""
+
+from functools import singledispatch
+from typing import Any
+
+from cmcore.report.context import Context
+from cmcore.spec.blocks import Block, Methods, Note
+from cmcore.version import __version__
+
+View = dict[str, Any]
+UNUSUAL = "† marks a confusion outside the usual groups (p t k; b d g; f θ s ʃ; v ð z ʒ; m n)."
+_MOST_CHECKSUMS = 12
+
+
+@singledispatch
+def view(block: Block, context: Context) -> View:
+    """What a block's template shows. `note` is its default caption. Raises `NotApplicable` if there is nothing."""
+    raise NotImplementedError(f"no view is registered for {block.kind}")
+
+
+@view.register
+def _text(block: Note, context: Context) -> View:
+    return {}
+
+
+@view.register
+def _methods(block: Methods, context: Context) -> View:
+    job = context.job
+    shown = {kind: [total[:16] for total in sums[:_MOST_CHECKSUMS]] for kind, sums in job.checksums.items() if sums}
+    return {
+        "version": __version__,
+        "seed": job.layout.seed,
+        "features": job.layout.features,
+        "pooled": job.layout.pooled,
+        "cohort": job.layout.spec.scope == "cohort",
+        "compared": any(len(job.tables.get(name, ())) for name in ("changes", "ear_changes", "cohort_changes")),
+        "visits": len(job.tables.get("visit_changes", ())) > 0,
+        "checksums": shown,
+        "more": sum(max(0, len(sums) - _MOST_CHECKSUMS) for sums in job.checksums.values()),
+    }

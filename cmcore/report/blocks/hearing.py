@@ -1,0 +1,58 @@
+"""The audiogram, its grade and the prescribed gain."""
+
+from functools import partial
+from typing import Any
+
+from cmcore import plots
+from cmcore.report.blocks.base import View, view
+from cmcore.report.context import Context, NotApplicable, by_ear, records, same
+from cmcore.report.figures import figure
+from cmcore.report.sentences import opened
+from cmcore.spec.blocks import Audiogram
+from cmcore.tables.wording import day, ear_name, is_null
+
+
+def _grade(row: Any) -> str:
+    opening = ", ".join(filter(None, [ear_name(row.ear), day(row.date)]))
+    if is_null(row.grade):
+        return opened(opening, f"no grade, because {row.reason}.")
+    grade = "normal hearing" if row.grade == "normal" else f"{row.grade} hearing loss"
+    return opened(opening, f"{grade} (WHO 2021), with a mean of {row.average:g} dB HL at 0.5, 1, 2 and 4 kHz.")
+
+
+@view.register
+def _audiogram(block: Audiogram, context: Context) -> View:
+    if not context.has("audiograms"):
+        raise NotApplicable("no audiogram was given")
+    grades = [_grade(records(rows)[0]) for _, rows in by_ear(context.table("grades"))]
+    gains, notes = [], []
+    for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
+        rows = records(frame)
+        if frame["gain"].notna().any():
+            cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}{'*' * row.interpolated}" for row in rows]
+            gains.append(
+                {
+                    "ear": ear_name(ear).removesuffix(" ear") or "Gain",
+                    "rule": frame["rule"].dropna().iloc[0],
+                    "cells": cells,
+                }
+            )
+            notes += ["* from a threshold interpolated between its neighbours."] * any(
+                cell.endswith("*") for cell in cells
+            )
+        reasons = "; ".join(frame["reason"].dropna().unique())
+        if reasons:
+            notes.append(opened(ear_name(ear), f"no gain is given{' at –' * frame['gain'].notna().any()} ({reasons})."))
+    prescription = context.table("prescription")
+    if gains and context.job.layout.figures:
+        figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)
+    frequencies = prescription["frequency"][same(prescription["ear"], prescription["ear"].iloc[0])]
+    return {
+        "figure": figure(
+            context, [partial(plots.audiogram, context.table("audiograms"))], 72, width=72, margins=(11, 1, 8, 9)
+        ),
+        "grades": grades,
+        "frequencies": [f"{hertz / 1000:g}k" if hertz >= 1000 else str(hertz) for hertz in frequencies],
+        "gains": gains,
+        "notes": list(dict.fromkeys(notes)),
+    }

@@ -1,0 +1,164 @@
+"""Selects the rows that a block shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from cmcore.report.job import Job
+from cmcore.spec.blocks import Block
+from cmcore.tables.selection import matches
+from cmcore.tables.values import EARS, EVIDENT_BASELINE
+from cmcore.tables.wording import day, ear_name, is_null, snr_phrase
+
+TEST = ["ear", "condition", "date", "snr"]
+ALL_EARS = "all"
+
+
+class NotApplicable(Exception):
+    """A block has nothing to show. Its message is the reason, which the report gives."""
+
+
+def records(frame: pd.DataFrame) -> list[Any]:
+    """The rows of a small frame as named tuples."""
+    return list(frame.itertuples(index=False))
+
+
+def same(column: pd.Series, value: Any) -> Any:
+    return (column.isna() if is_null(value) else column == value).to_numpy()
+
+
+def by_ear(frame: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """The right ear first, as on an audiogram."""
+    for ear in (*EARS, None):
+        if (own := same(frame["ear"], ear)).any():
+            yield ear, frame if own.all() else frame[own]
+
+
+def latest(frame: pd.DataFrame, by: tuple[str, ...] = ("ear", "condition"), date: str = "date") -> pd.DataFrame:
+    """The rows of the latest date in each group."""
+    if frame[date].nunique(dropna=False) < 2:
+        return frame
+    days = frame[date].fillna(pd.Timestamp.min)
+    return frame[days == days.groupby([frame[name] for name in by], dropna=False).transform("max")]
+
+
+@dataclass
+class Context:
+    """One block of one report, for one ear or for all."""
+
+    job: Job
+    block: Block
+    ear: Any = ALL_EARS
+    figures: dict[str, bytes] = field(default_factory=dict)  # the report's figure files so far
+    cache: dict[Any, Any] = field(default_factory=dict)  # shared by the report's blocks
+
+    def _recall(self, what: Any, make: Any) -> Any:
+        key = (what, self.ear, str(self.block.only), str(self.block.exclude))
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]
+
+    def has(self, name: str) -> bool:
+        return name in self.job.tables and len(self.table(name)) > 0
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A table's rows for this ear, within the block's filters."""
+        return self._recall(name, lambda: self._filtered(self.job.tables[name]))
+
+    def _filtered(self, frame: pd.DataFrame) -> pd.DataFrame:
+        def column(name: str) -> pd.Series:
+            # In a comparison, the key compared is null, and the side in question is `against`.
+            compared = "compared" in frame and name in ("ear", "condition")
+            return frame[name].mask(frame["compared"] == name, frame["against"]) if compared else frame[name]
+
+        if self.ear != ALL_EARS and "ear" in frame:
+            frame = frame[same(column("ear"), self.ear)]
+        for filters, keep in ((self.block.only, True), (self.block.exclude, False)):
+            for name, wanted in filters.items():
+                if name in frame:
+                    whole_ear = frame["unit"] == "ear" if name == "stimulus" and "unit" in frame else False
+                    frame = frame[(matches(column(name), wanted) == keep) | whole_ear]
+        return frame
+
+    def conditions(self) -> list[str]:
+        """The report's conditions, with the baseline first."""
+        if "conditions" not in self.cache:
+            names = {
+                name
+                for table in self.job.tables.values()
+                if "condition" in table
+                for name in table["condition"].dropna().unique()
+            }
+            first = self.job.layout.baseline
+            self.cache["conditions"] = sorted(
+                names, key=lambda name: (name != first, not EVIDENT_BASELINE.fullmatch(name), name)
+            )
+        return self.cache["conditions"]
+
+    def ordered(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Rows for a chart, in which each condition keeps one look through the report."""
+        return frame.assign(condition=pd.Categorical(frame["condition"], self.conditions()))
+
+    def tests(self) -> list[Any]:
+        """The headline row of `information` for each ear and condition.
+
+        It is from the latest date, in quiet or at the best SNR. Where an ear's conditions share an SNR,
+        they are all shown at the best that they share.
+        """
+        return self._recall("tests", lambda: list(self._tests()))
+
+    def _tests(self) -> Iterator[Any]:
+        if not self.has("information"):
+            raise NotApplicable("no trials pass the block's filter")
+        for _, frame in by_ear(latest(self.table("information"))):
+            rows = records(frame.sort_values("snr", na_position="first"))
+            groups = [[row for row in rows if row.condition == name] for name in self.conditions()]
+            groups = [group for group in (*groups, [row for row in rows if is_null(row.condition)]) if group]
+            shared = set.intersection(*({row.snr for row in group if not is_null(row.snr)} for group in groups))
+            for group in groups:
+                yield [row for row in group if row.snr in shared or not shared][-1]
+
+    def main_tests(self) -> list[Any]:
+        """One test for each ear: of those at its latest date, the last that is not the baseline."""
+        in_time = sorted(self.tests(), key=lambda test: pd.Timestamp.min if is_null(test.date) else test.date)
+        chosen = {ear_name(test.ear): test for test in in_time}
+        return [test for test in self.tests() if chosen[ear_name(test.ear)] is test]
+
+    def rows(self, name: str, test: Any, keys: list[str] = TEST) -> pd.DataFrame:
+        """A table's rows for one test."""
+
+        def select() -> pd.DataFrame:
+            frame, keep = self.table(name), True
+            for key in keys:
+                keep &= same(frame[key], getattr(test, key))
+            return frame[keep]
+
+        return self._recall((name, *(str(getattr(test, key)) for key in keys)), select)
+
+    def comparisons(self, name: str = "changes") -> list[pd.DataFrame]:
+        """The rows of each of the latest comparisons in a table, by ear."""
+        return self._recall(("comparisons", name), lambda: self._comparisons(self.table(name)))
+
+    def _comparisons(self, frame: pd.DataFrame) -> list[pd.DataFrame]:
+        by = ("ear", "condition", "baseline", "against")
+        return [
+            rows
+            for _, own in by_ear(latest(frame, by, "against_date"))
+            for _, rows in own.groupby(list(by[1:]), dropna=False, sort=False)
+        ]
+
+    def where(self, test: Any) -> str:
+        """The SNR of a test, in words."""
+        return "over all SNRs" if "snr" in self.job.layout.pooled else snr_phrase(test.snr)
+
+    def label(self, test: Any, *, snr: bool = True, condition: bool = True) -> str:
+        """Names a test by whatever its section's title does not: "Left ear, NAL-R, in quiet"."""
+        parts = [
+            ear_name(test.ear) if self.ear == ALL_EARS else "",
+            test.condition if condition and not is_null(test.condition) else "",
+            day(test.date) if len(self.job.dates) > 1 else "",
+            self.where(test) if snr else "",
+        ]
+        return ", ".join(filter(None, parts))

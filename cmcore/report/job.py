@@ -1,0 +1,52 @@
+"""All that rendering one report needs. It holds one patient's rows only, and can be sent to any worker."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cmcore.spec.model import Spec
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the reports of one run have in common."""
+
+    spec: Spec
+    logo: str | None = None
+    templates: dict[str, str] = field(default_factory=dict)  # overrides, by name
+    formats: tuple[str, ...] = ("pdf", "html")
+    figures: str | None = None
+    seed: int = 0
+    baseline: str | None = None
+    features: str = "english"
+    pooled: tuple[str, ...] = ()  # the keys that --by pooled
+
+
+@dataclass(frozen=True)
+class Job:
+    """`patient` is None for a cohort, and for trials that name no patient."""
+
+    layout: Layout
+    patient: str | None
+    tables: dict[str, pd.DataFrame]
+    details: dict[str, str] = field(default_factory=dict)
+    dates: tuple[pd.Timestamp, ...] = ()
+    checksums: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A patient's line in the index."""
+
+    headlines: tuple[str, ...] = ()
+    declines: tuple[str, ...] = ()
+    verdicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """Files by their ending, such as ".pdf". `error` says why some are missing."""
+
+    files: dict[str, bytes]
+    summary: Summary = Summary()
+    error: str | None = None

@@ -1,0 +1,108 @@
+"""Builds a report's HTML from its spec."""
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from cmcore.report.blocks import view
+from cmcore.report.context import ALL_EARS, Context, NotApplicable
+from cmcore.report.job import Job
+from cmcore.spec.blocks import Block
+from cmcore.spec.model import Section
+from cmcore.tables.patients import field_name
+from cmcore.tables.values import EARS
+from cmcore.tables.wording import day, ear_name, is_null, joined, percent
+
+
+def environment(overrides: dict[str, str]) -> jinja2.Environment:
+    return _environment(tuple(overrides.items()))
+
+
+@lru_cache(maxsize=8)
+def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
+    built_in = jinja2.PackageLoader("cmcore.resources", "templates")
+    loaders = [jinja2.DictLoader(dict(overrides)), built_in, jinja2.PrefixLoader({"built-in": built_in})]
+    templates = SandboxedEnvironment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters["percent"] = percent
+    templates.tests["null"] = is_null
+    return templates
+
+
+class Page:
+    """One report. After `html`, `figures` holds any figure files that were asked for."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.templates = job, environment(job.layout.templates)
+        self.figures: dict[str, bytes] = {}
+        self._cache: dict[Any, Any] = {}
+        self._skipped: dict[tuple[str, str], list[Any]] = defaultdict(list)
+
+    def context(self, block: Block, ear: Any = ALL_EARS) -> Context:
+        return Context(self.job, block, ear, self.figures, self._cache)
+
+    def html(self) -> str:
+        job, spec = self.job, self.job.layout.spec
+        found = {
+            ear
+            for table in job.tables.values()
+            if "ear" in table and "against" not in table
+            for ear in table["ear"].fillna("").unique()
+        }
+        tested = set(job.tables["information"]["ear"].fillna("")) if "information" in job.tables else found
+        ears = [ear or None for ear in (*EARS, "") if ear in tested]
+        sections = []
+        for section in spec.sections:
+            own = [self._section(section, ear) for ear in (ears if section.per_ear else [ALL_EARS])]
+            own = [part for part in own if part["blocks"]]
+            sections += [part | {"new_page": section.new_page and not number} for number, part in enumerate(own)]
+
+        fields = [(name.replace("_", " "), job.details.get(field_name(name))) for name in spec.header]
+        dates = [day(job.dates[0])] if len(job.dates) == 1 else []
+        dates += (
+            [f"{day(job.dates[-1])} ({len(job.dates)} dates since {day(job.dates[0])})"] if len(job.dates) > 1 else []
+        )
+        fields.append(("tested", dates[0] if dates else "date not recorded" * (spec.scope == "patient")))
+        return self.templates.get_template("report.html").render(
+            spec=spec,
+            logo=job.layout.logo,
+            patient=job.patient,
+            fields=[(name[:1].upper() + name[1:], value) for name, value in fields if value],
+            sections=sections,
+            not_shown=self._not_shown(len(ears)),
+        )
+
+    def _section(self, section: Section, ear: Any) -> dict[str, Any]:
+        blocks = []
+        for block in section.blocks:
+            heading = block.heading if block.title is None else block.title
+            try:
+                shown = view(block, self.context(block, ear))
+            except NotApplicable as reason:
+                self._skipped[str(reason), heading or block.heading].append(ear)
+                continue
+            template = self.templates.get_template(f"blocks/{block.kind}.html")
+            values = {"paragraphs": [], "figures": [], "note": ""} | shown
+            blocks.append(Markup(template.render(block=block, heading=heading, **values)))
+        return {"title": ": ".join(filter(None, [ear_name(ear), section.title])), "blocks": blocks}
+
+    def _not_shown(self, ears: int) -> str:
+        """The blocks that could not apply, in one line, grouped by their reason."""
+        by_reason = defaultdict(list)
+        for (reason, heading), own in self._skipped.items():
+            name = heading if heading[1:2] == "(" or heading[:2].isupper() else heading[:1].lower() + heading[1:]
+            some = ALL_EARS not in own and len(set(own)) < ears
+            by_reason[reason].append(
+                name + (f" for the {joined([ear_name(ear).lower() or 'unnamed ear' for ear in own])}" if some else "")
+            )
+        return "; ".join(f"{joined(names)} ({reason})" for reason, names in by_reason.items())

@@ -1,0 +1,90 @@
+"""Prints HTML to PDF with WeasyPrint, fetching nothing."""
+
+import contextlib
+import io
+import logging
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+
+from cmcore.errors import RenderError
+
+_NO_PANGO = (
+    "PDFs need the Pango library, which is not installed (--format html works without it). Install it with:\n"
+    "  Debian or Ubuntu: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+    "  macOS: brew install pango\n"
+    "  Windows, in MSYS2: pacman -S mingw-w64-ucrt-x86_64-pango"
+)
+_FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
+
+
+@cache
+def weasyprint() -> Any:
+    """The library, or an error that says how to install what it lacks."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints its own advice
+            import weasyprint
+    except OSError:
+        raise RenderError(_NO_PANGO) from None
+    return weasyprint
+
+
+@cache
+def _fonts() -> tuple[Any, Any]:
+    """matplotlib's own DejaVu Sans, so that IPA prints alike on every machine, as the charts measured it."""
+    library, folder = weasyprint(), Path(matplotlib.get_data_path(), "fonts", "ttf")
+    configuration = library.text.fonts.FontConfiguration()
+    rules = "".join(
+        f'@font-face {{ font-family: "DejaVu Sans"; font-weight: {weight}; src: url("{(folder / name).as_uri()}") }}'
+        for weight, name in _FACES.items()
+    )
+    fetcher = library.URLFetcher(allowed_protocols=("file",))
+    return configuration, library.CSS(string=rules, font_config=configuration, url_fetcher=fetcher)
+
+
+class _MissingGlyphs(logging.Handler):
+    """WeasyPrint only logs a letter that no font has, and would print a box for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.letters: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if "notdef" in record.getMessage():
+            self.letters |= {chr(int(code, 16)) for code in re.findall(r"U\+([0-9A-F]+)", record.getMessage())}
+
+
+def to_pdf(html: str) -> bytes:
+    library, missing, log = weasyprint(), _MissingGlyphs(), logging.getLogger("weasyprint")
+    configuration, faces = _fonts()
+    fetcher = library.URLFetcher(allowed_protocols=("data",), fail_on_errors=True)
+    level, propagate = log.level, log.propagate
+    log.addHandler(missing)
+    log.setLevel(logging.WARNING)
+    log.propagate = False
+    try:
+        pdf = library.HTML(string=html, url_fetcher=fetcher).write_pdf(stylesheets=[faces], font_config=configuration)
+    except library.urls.FatalURLFetchingError as error:
+        raise RenderError(f"A template refers to a file or address, and a report fetches nothing: {error}") from None
+    finally:
+        log.removeHandler(missing)
+        log.setLevel(level)
+        log.propagate = propagate
+    if missing.letters:
+        raise RenderError(_font_advice(sorted(missing.letters)))
+    return pdf
+
+
+def _font_advice(letters: list[str]) -> str:
+    script = unicodedata.name(letters[0], "Symbols").split()[0].title()
+    east_asian = script in ("Cjk", "Hiragana", "Katakana", "Hangul", "Ideographic", "Fullwidth")
+    font, package = ("CJK", "fonts-noto-cjk") if east_asian else (script, "fonts-noto-core")
+    font = font if letters[0].isalpha() or east_asian else "Symbols"
+    return (
+        f'No installed font has "{"".join(letters[:8])}", so the PDF would show boxes. '
+        f"Install the font Noto Sans {font} (on Debian or Ubuntu: sudo apt-get install {package})."
+    )

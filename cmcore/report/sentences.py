@@ -1,0 +1,124 @@
+"""Results in plain sentences. Each says what was measured and how sure that is, and none diagnoses."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from cmcore.report.context import records
+from cmcore.tables.wording import day, ear_name, interval, is_null, joined, percent, signed
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "."
+
+
+def it_text(test: Any) -> str:
+    """IT with its interval, or why there is none."""
+    if test.few_trials and not is_null(test.it_raw):
+        return "too few trials"
+    if is_null(test.it):
+        return "needs two sounds" if is_null(test.it_raw) else f"{percent(test.it_raw)} raw, which overstates"
+    return f"{percent(test.it)} ({interval(test.it_low, test.it_high)})"
+
+
+def score_text(test: Any) -> str:
+    bounds = interval(test.score_low, test.score_high)
+    return percent(test.score) + (f" ({bounds})" if bounds else "")
+
+
+def whole_ear(comparison: pd.DataFrame) -> Any:
+    """The first row of a comparison is its whole ear."""
+    return records(comparison.head(1))[0]
+
+
+def sides(row: Any) -> tuple[str, str]:
+    """The baseline and the other side, as phrases: "with flat" and "with NAL-R"."""
+    if row.compared == "date":
+        return f"on {day(row.baseline_date)}", f"on {day(row.against_date)}"
+    apart = not is_null(row.baseline_date) and not is_null(row.against_date) and row.baseline_date != row.against_date
+    first, second = (
+        (f"with {name}" if row.compared == "condition" else f"with {'the ' * (name != 'both')}{ear_name(name).lower()}")
+        + (f" on {day(date)}" if apart else "")
+        for name, date in ((row.baseline, row.baseline_date), (row.against, row.against_date))
+    )
+    return first, second
+
+
+def subject(row: Any, *, ear: bool = True, dated: bool = False) -> str:
+    """What a comparison holds fixed, to open a sentence with."""
+    parts = [ear_name(row.ear) * ear, "" if is_null(row.condition) else row.condition, day(row.date) * dated]
+    return ", ".join(filter(None, parts))
+
+
+def opened(opening: str, text: str) -> str:
+    return f"{opening}: {text}" if opening else text[:1].upper() + text[1:]
+
+
+def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
+    """A comparison's verdict on the whole ear and on its sounds. It begins in lower case."""
+    row = whole_ear(comparison)
+    before, after = sides(row)
+    before += f", {baseline_role}" if baseline_role else ""
+    if is_null(row.verdict):
+        return f"there is no verdict on the result {after} against that {before}, because {row.note}."
+    size, noun = abs(100 * row.difference), "difference" if row.compared == "ear" else "change"
+    digits = 1 if size < 0.95 and row.verdict != "no clear change" else 0
+    if row.verdict == "no clear change":
+        text = (
+            f"no clear {noun} in the overall score {after} against that {before} ({signed(100 * row.difference)} in 100; "
+            f"95% interval {signed(100 * row.low)} to {signed(100 * row.high)}). "
+            f"A {noun} of up to {math.ceil(100 * row.detectable)} in 100 could have been missed."
+        )
+    else:
+        bounds = (row.low, row.high) if row.difference > 0 else (-row.high, -row.low)
+        amount = f"{size:.{digits}f}"
+        text = (
+            f"{after}, {amount} {'more' if row.difference > 0 else 'fewer'} "
+            f"{'syllable in 100 was' if amount == '1' else 'syllables in 100 were'} heard correctly than {before} "
+            f"(95% interval {interval(*bounds)})."
+        )
+    for direction in ("worse", "better"):
+        if sounds := clear_sounds(comparison, direction):
+            text += f" Clearly {direction} {after}: {joined(sounds)}."
+    return text
+
+
+def clear_sounds(comparison: pd.DataFrame, direction: str) -> list[str]:
+    return comparison["item"][(comparison["unit"] == "stimulus") & (comparison["verdict"] == direction)].tolist()
+
+
+def has_decline(comparison: pd.DataFrame) -> bool:
+    return whole_ear(comparison).verdict == "worse" or bool(clear_sounds(comparison, "worse"))
+
+
+def visit_role(row: Any, comparisons: list[pd.DataFrame], baseline: str | None) -> str:
+    """Whether a visit is the previous or the first, among one patient's comparisons over visits."""
+    alike = [other for other in map(whole_ear, comparisons) if subject(other) == subject(row)]
+    if row.baseline_date == max(other.baseline_date for other in alike):
+        return "the previous visit"
+    return "the baseline visit" if row.baseline == baseline else "the first visit"
+
+
+def matching(row: Any) -> str:
+    """What a comparison rests on, and what it left out."""
+    snrs = "" if is_null(row.snrs) else f" (SNR {row.snrs})"
+    left_out = (
+        f"{row.trials_left_out:,.0f} trials with no counterpart were left out"
+        if row.trials_left_out
+        else "none was left out"
+    )
+    return f"Matched on the sounds and SNRs tested both ways{snrs}: {row.trials_used:,.0f} trials, and {left_out}."
+
+
+def wrong_responses(confusions: list[Any], stimulus: str) -> list[Any]:
+    """The rows of a stimulus's errors, commonest first."""
+    return sorted((row for row in confusions if row.stimulus == stimulus != row.response), key=lambda row: -row.share)
+
+
+def heard_as(row: Any) -> str:
+    return "no response" if is_null(row.response) else row.response + "†" * bool(row.unusual)
+
+
+def hardest(stimuli: pd.DataFrame, count: int) -> list[Any]:
+    return records(stimuli[stimuli["error"] > 1e-9].sort_values("error", ascending=False, kind="stable").head(count))

@@ -1,0 +1,200 @@
+"""A model for each kind of block. It declares its scope, the tables it needs and the filters it takes."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from cmcore.errors import choices, quoted
+from cmcore.tables.selection import parse_values
+
+Text = Annotated[str, Field(max_length=200)]
+Prose = Annotated[str, Field(max_length=5000)]
+Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Few = Annotated[int, Field(ge=1, le=24)]
+BLOCKS: dict[str, type["Block"]] = {}
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Block(Model):
+    kind: str
+    title: Text | None = None
+    caption: Prose | None = None
+    width: Literal["full", "half"] = "full"
+    only: dict[str, Texts] = Field(default_factory=dict)
+    exclude: dict[str, Texts] = Field(default_factory=dict)
+
+    heading: ClassVar[str]
+    scope: ClassVar[str] = "patient"
+    needs: ClassVar[tuple[str, ...]] = ()
+    filters: ClassVar[tuple[str, ...]] = ("ear", "condition", "snr")
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if isinstance(kind := cls.model_fields["kind"].default, str):
+            BLOCKS[kind] = cls
+
+    @model_validator(mode="after")
+    def _filters_apply(self) -> "Block":
+        for name, wanted in (self.only | self.exclude).items():
+            if name not in self.filters:
+                allowed = choices(name, self.filters) if self.filters else "It takes no filters."
+                raise ValueError(f"{self.kind} cannot be filtered by {quoted(name)}. {allowed}")
+            parse_values(name, wanted)
+        return self
+
+
+_BY_SOUND = ("ear", "condition", "snr", "stimulus")
+_MATCHED = ("ear", "condition")  # matched results rest on every shared SNR
+
+
+class Note(Block):
+    """The caption alone, as a paragraph."""
+
+    kind: Literal["text"] = "text"
+    heading, scope, filters = "", "any", ()
+
+
+class Methods(Block):
+    """How the numbers were made, with the version, the inputs' checksums and the seed."""
+
+    kind: Literal["methods"] = "methods"
+    brief: bool = False
+    heading, scope, filters = "Methods", "any", ()
+
+
+class Findings(Block):
+    """The findings in plain sentences, with any decline first."""
+
+    kind: Literal["findings"] = "findings"
+    hardest: Annotated[int, Field(ge=0, le=8)] = 3
+    heading, filters = "Findings", _MATCHED
+    needs = ("information", "confusions", "features", "stimuli", "changes", "visit_changes", "reference")
+
+
+class Audiogram(Block):
+    """The audiogram, its grade and the prescribed gain."""
+
+    kind: Literal["audiogram"] = "audiogram"
+    gain: bool = True
+    heading, filters = "Audiogram", ("ear",)
+
+
+class Headline(Block):
+    """Each ear's score and IT at one named SNR."""
+
+    kind: Literal["headline"] = "headline"
+    heading, needs = "Score and information transfer (IT)", ("information",)
+
+
+class Curves(Block):
+    """Score and IT against SNR."""
+
+    kind: Literal["curves"] = "curves"
+    heading, needs = "Score and IT against SNR", ("curves",)
+
+
+class HeatMap(Block):
+    """The confusion matrix at one SNR."""
+
+    kind: Literal["heat_map"] = "heat_map"
+    values: Literal["counts", "percent"] = "counts"
+    heading, needs, filters = "Confusions", ("information", "confusions"), _BY_SOUND
+
+
+class Features(Block):
+    """IT of each feature at one SNR. By default: voicing, manner and place, or all of another table's features."""
+
+    kind: Literal["features"] = "features"
+    features: Texts | None = None
+    heading, needs = "Features", ("information", "features")
+
+
+class Sinfa(Block):
+    """Sequential information analysis at one SNR."""
+
+    kind: Literal["sinfa"] = "sinfa"
+    heading, needs = "Sequential information analysis", ("information", "sinfa")
+
+
+class HardestSounds(Block):
+    """The sounds with the most errors at one SNR, and what they were heard as."""
+
+    kind: Literal["hardest_sounds"] = "hardest_sounds"
+    count: Few = 5
+    heading, needs, filters = "Hardest sounds", ("information", "stimuli", "confusions"), _BY_SOUND
+
+
+class Consistency(Block):
+    """Sounds heard consistently but wrongly, apart from sounds that were guessed."""
+
+    kind: Literal["consistency"] = "consistency"
+    heading, needs, filters = "Misheard or guessed", ("information", "stimuli", "confusions"), _BY_SOUND
+
+
+class Patterns(Block):
+    """The responses to the hardest sounds against SNR."""
+
+    kind: Literal["patterns"] = "patterns"
+    count: Few = 4
+    heading, needs, filters = "Confusion patterns", ("information", "stimuli", "confusions"), _BY_SOUND
+
+
+class EntropyChart(Block):
+    """The H(Pe) chart at one SNR."""
+
+    kind: Literal["entropy_chart"] = "entropy_chart"
+    heading, needs, filters = "H(Pe) chart", ("information", "tokens", "stimuli"), _BY_SOUND
+
+
+class MatchedChange(Block):
+    """The matched change in score, IT and each feature's IT."""
+
+    kind: Literal["matched_change"] = "matched_change"
+    heading, needs, filters = "Matched change", ("changes", "information_changes"), _MATCHED
+
+
+class StimulusChanges(Block):
+    """The change in each stimulus, with intervals."""
+
+    kind: Literal["stimulus_changes"] = "stimulus_changes"
+    heading, needs, filters = "Change in each sound", ("changes",), (*_MATCHED, "stimulus")
+
+
+class PairedConfusions(Block):
+    """The responses to the most changed sounds, before and after."""
+
+    kind: Literal["paired_confusions"] = "paired_confusions"
+    count: Few = 6
+    heading, needs, filters = "Responses before and after", ("changes", "paired_confusions"), (*_MATCHED, "stimulus")
+
+
+class EntropyChange(Block):
+    """The H(Pe) chart before and after."""
+
+    kind: Literal["entropy_change"] = "entropy_change"
+    heading, needs, filters = "H(Pe) before and after", ("changes",), (*_MATCHED, "stimulus")
+
+
+class Ears(Block):
+    """The left ear against the right."""
+
+    kind: Literal["ears"] = "ears"
+    heading, needs, filters = "Left against right", ("ear_changes",), ("condition", "stimulus")
+
+
+class History(Block):
+    """Score, IT and each feature against date, and the latest visit against the previous and the first."""
+
+    kind: Literal["history"] = "history"
+    features: Texts | None = None
+    heading, needs, filters = "History", ("history", "visit_changes"), _MATCHED
+
+
+class Reference(Block):
+    """Each sound's error beside that of a reference group."""
+
+    kind: Literal["reference"] = "reference"
+    heading, needs, filters = "Beside the reference group", ("reference",), (*_MATCHED, "stimulus")

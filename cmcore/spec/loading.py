@@ -1,0 +1,140 @@
+"""Loads a built-in spec or a spec file, and says exactly what is wrong with a bad one."""
+
+import base64
+import io
+import json
+import os
+import warnings
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cmcore import limits
+from cmcore.errors import Faults, InputError, choices, quoted
+from cmcore.spec.blocks import BLOCKS, Model
+from cmcore.spec.built_in import BUILT_IN_SPECS
+from cmcore.spec.model import VERSION, Analysis, Clinic, Input, Section, Spec
+from cmcore.spec.yaml_text import Place, parse_yaml
+from cmcore.tables.features import BUILT_IN
+from cmcore.tables.sheets import PathLike, decode
+
+_NESTED: dict[Any, type[Model]] = {"clinic": Clinic, "input": Input, "analysis": Analysis, "sections": Section}
+
+
+@dataclass(frozen=True)
+class LoadedSpec:
+    """A spec, with the files that it names resolved."""
+
+    spec: Spec
+    logo: str | None  # a data URL
+    features: str | Path
+    paths: tuple[Path, ...]
+
+
+def load_spec(source: PathLike) -> LoadedSpec:
+    """A built-in spec by its name, or a YAML file."""
+    if isinstance(source, str) and source in BUILT_IN_SPECS:
+        spec = parse_spec(files("cmcore.resources").joinpath(f"{source}.yaml").read_text("utf-8"), source)
+        return LoadedSpec(spec, None, spec.analysis.features, ())
+    path = Path(source)
+    if not path.is_file():
+        raise InputError(
+            f"--spec: {quoted(source)} is not a file or a built-in spec. {choices(source, BUILT_IN_SPECS)}"
+        )
+    spec = parse_spec(decode(_read(path, limits.SPEC_BYTES), path.name), path.name)
+    logo = _beside(path, "clinic.logo", spec.clinic.logo) if spec.clinic.logo else None
+    named = spec.analysis.features
+    features = named if named in BUILT_IN else _beside(path, "analysis.features", named)
+    paths = tuple(file for file in (path, logo, features) if isinstance(file, Path))
+    return LoadedSpec(spec, logo and _picture(logo), features, paths)
+
+
+def parse_spec(text: str, name: str) -> Spec:
+    data, lines = parse_yaml(text, name)
+    if not isinstance(data, dict):
+        raise InputError(f"{name}: a spec has keys such as version, title and sections. `cmcore spec` prints one.")
+    if str(data.get("version")).isdecimal() and float(data["version"]) > VERSION:
+        raise InputError(f"{name}: this spec has version {data['version']}, and needs a newer cmcore.")
+    try:
+        return Spec.model_validate(data)
+    except ValidationError as error:
+        faults = Faults()
+        for detail in error.errors():
+            faults.add(_explain(detail, name, lines))
+        faults.raise_any()
+        raise
+
+
+def json_schema() -> str:
+    """The JSON Schema of a spec, with which an editor can check and complete one."""
+    schema = Spec.model_json_schema()
+    blocks = schema["$defs"]["Section"]["properties"]["blocks"]
+    blocks["items"] = {"anyOf": [{"enum": list(BLOCKS)}, blocks["items"]]}
+    return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
+
+
+def _explain(detail: Any, name: str, lines: dict[Place, int]) -> str:
+    location, model = list(detail["loc"]), Spec
+    if len(location) > 4 and location[2] == "blocks":
+        model = BLOCKS[location.pop(4)]  # pydantic puts the kind into the path
+    elif len(location) > 1:
+        model = _NESTED.get(location[0], Spec)
+    place = tuple(location)
+    while place and place not in lines:
+        place = place[:-1]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    given, context = detail["input"], detail.get("ctx", {})
+    reason = {
+        "extra_forbidden": lambda: (
+            f"{quoted(location[-1])} is not a key here. {choices(location[-1], model.model_fields)}"
+        ),
+        "union_tag_invalid": lambda: f"{quoted(context['tag'])} is not a block. {choices(context['tag'], BLOCKS)}",
+        "union_tag_not_found": lambda: 'a block needs a kind, as in "kind: findings".',
+        "missing": lambda: f"{quoted(location[-1])} is missing.",
+        "value_error": lambda: str(context["error"]).rstrip(".") + ".",
+    }.get(detail["type"], lambda: f"got {quoted(given)}; {detail['msg'][0].lower()}{detail['msg'][1:]}.")()
+    return f"{name}, line {lines[place]}, {path}: {reason}" if place else f"{name}: {reason}"
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path.name}: the limit for this file is {limit:,} bytes.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def _beside(spec: Path, key: str, name: str) -> Path:
+    """A file inside the spec's folder, even once links are followed."""
+    folder = spec.parent.resolve()
+    path = Path(os.path.realpath(folder / name.replace("\0", "")))
+    if not path.is_relative_to(folder) or not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        raise InputError(f"{spec.name}, {key}: {quoted(name)} must be a file inside the spec's own folder.")
+    return path
+
+
+def _picture(path: Path) -> str:
+    """The picture's pixels alone, so that nothing else in the file reaches a report."""
+    from PIL import Image, ImageOps
+
+    data, encoded = _read(path, limits.LOGO_BYTES), io.BytesIO()
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP")) as image,
+        ):
+            if image.width * image.height > limits.LOGO_PIXELS:
+                raise ValueError
+            pixels = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise InputError(
+            f"{path.name}: a logo must be a PNG, JPEG, GIF or WebP picture of at most {limits.LOGO_PIXELS:,} pixels."
+        ) from None
+    pixels.thumbnail((900, 300))
+    pixels.info = {}
+    pixels.save(encoded, "PNG")
+    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()

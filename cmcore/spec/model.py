@@ -1,0 +1,100 @@
+"""The report spec (docs/spec.md). A spec is only data."""
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cmcore import limits
+from cmcore.spec import cohort_blocks  # noqa: F401 (its models join BLOCKS)
+from cmcore.spec.blocks import BLOCKS, Block, Model, Text, Texts
+
+VERSION = 1
+if TYPE_CHECKING:
+    AnyBlock = Block
+else:
+    AnyBlock = Annotated[
+        reduce(or_, BLOCKS.values()),
+        Field(discriminator="kind"),
+        BeforeValidator(lambda value: {"kind": value} if isinstance(value, str) else value),
+    ]
+_Size = Annotated[int, Field(ge=1, le=12)]
+
+
+class Clinic(Model):
+    name: Text | None = None
+    logo: Text | None = None
+
+
+class Input(Model):
+    """How to read the lab's files. Each has a command-line option, which wins."""
+
+    columns: dict[Text, Text] = Field(default_factory=dict)
+    labels: dict[Text, Text] = Field(default_factory=dict)
+    name: Text | None = None
+    date_order: Literal["day", "month"] | None = None
+    values: Literal["counts", "percent"] | None = None
+    token_rows: Text | None = None
+    trials_per_row: int | None = None
+    only: dict[Text, Texts] = Field(default_factory=dict)
+    exclude: dict[Text, Texts] = Field(default_factory=dict)
+
+
+class Analysis(Model):
+    by: Texts | None = None
+    compare: Literal["condition", "date", "ear"] | None = None
+    baseline: Text | None = None
+    seed: int = 0
+    features: Text = "english"
+    clusters: _Size = 4
+    groups: Annotated[
+        Annotated[list[_Size], Field(min_length=1, max_length=12)] | Literal["auto"],
+        BeforeValidator(lambda value: [value] if isinstance(value, str | int) and value != "auto" else value),
+    ] = Field(default_factory=lambda: [3, 4])
+    sparsity: Annotated[float, Field(ge=1, le=2)] = 1
+    unit: Literal["patient", "ear"] = "patient"
+
+
+class Section(Model):
+    title: Text | None = None
+    per_ear: bool = False
+    new_page: bool = False
+    blocks: Annotated[list[AnyBlock], Field(min_length=1)]
+
+
+class Spec(Model):
+    """A cmcore report spec."""
+
+    version: Annotated[int, Field(ge=1, le=VERSION)]
+    scope: Literal["patient", "cohort"] = "patient"
+    title: Text = "Speech perception report"
+    clinic: Clinic = Field(default_factory=Clinic)
+    paper: Annotated[
+        Literal["A4", "letter", "legal"],
+        BeforeValidator(lambda value: {"a4": "A4"}.get(str(value).lower(), str(value).lower())),
+    ] = "A4"
+    header: Texts = Field(default_factory=lambda: ["name", "date_of_birth", "clinician"])
+    signature: bool = False
+    input: Input = Field(default_factory=Input)
+    analysis: Analysis = Field(default_factory=Analysis)
+    sections: Annotated[list[Section], Field(min_length=1)]
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    @model_validator(mode="after")
+    def _blocks_fit(self) -> "Spec":
+        if len(list(self.blocks())) > limits.SPEC_BLOCKS:
+            raise ValueError(f"the limit for a spec is {limits.SPEC_BLOCKS} blocks")
+        for number, section in enumerate(self.sections):
+            if section.per_ear and self.scope == "cohort":
+                raise ValueError(f"sections[{number}] has per_ear, which is for a spec of scope patient")
+            for place, block in enumerate(section.blocks):
+                if block.scope not in ("any", self.scope):
+                    raise ValueError(
+                        f"sections[{number}].blocks[{place}] is {block.kind}, a {block.scope} block, "
+                        f"and this spec has scope {self.scope}"
+                    )
+        return self

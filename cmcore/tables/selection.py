@@ -1,0 +1,80 @@
+"""Keeps or drops trials by the values of their columns, and says what is left."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cmcore.errors import InputError, listed, quoted
+from cmcore.tables import values
+from cmcore.tables.columns import find_column
+from cmcore.tables.dates import parse_date
+from cmcore.tables.labels import label
+from cmcore.tables.trial_files import ROLES
+
+Filters = Mapping[str, Sequence[str]]
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "snr": values.snr,
+    "ear": values.ear,
+    "date": lambda text: pd.Timestamp(parse_date(text)),
+    "sitting": values.sitting,
+    "stimulus": label,
+    "response": label,
+    "count": values.number,
+}
+
+
+def parse_values(name: str, wanted: Iterable[str]) -> list[Any]:
+    """Values of a column, as a user spells them, in the form that a validated frame holds."""
+    parsed = []
+    for text in wanted:
+        try:
+            parsed.append(_PARSERS.get(name, values.text)(text))
+        except ValueError as error:
+            raise InputError(f"{name}: got {quoted(text)}; {error}.") from None
+    return parsed
+
+
+def matches(column: pd.Series, wanted: Iterable[str]) -> pd.Series:
+    """Which rows of a validated column hold any of some values."""
+    parsed = parse_values(str(column.name), wanted)
+    if column.name == "condition":
+        folded = {text.casefold() for text in parsed if text}
+        parsed = [name for name in column.dropna().unique() if name.casefold() in folded]
+    return column.isin(parsed)
+
+
+def select(trials: pd.DataFrame, only: Filters, exclude: Filters) -> pd.DataFrame:
+    """The trials that pass every filter. A value that matches nothing is refused as a likely slip."""
+    keep = pd.Series(True, index=trials.index)
+    for option, filters in (("--only", only), ("--exclude", exclude)):
+        for name, wanted in filters.items():
+            column = trials[find_column(name, trials.columns, option)]
+            for text in wanted:
+                if not matches(column, [text]).any():
+                    raise InputError(
+                        f"{option} {name}: no trial has {quoted(text)}. There are: {listed(column.dropna().unique())}."
+                    )
+            keep &= matches(column, wanted) == (option == "--only")
+    if not keep.any():
+        raise InputError("--only and --exclude leave no trials.")
+    return trials if keep.all() else trials[keep].reset_index(drop=True)
+
+
+def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
+    """What was understood, in a line or two. `used` names the other columns that options refer to."""
+    counted = trials["count"].where(~trials["proportional"], 0)
+    patients, dates = trials["patient"].nunique(), trials["date"].nunique()
+    parts = [f"{patients:,} patient{'s' * (patients != 1)}"]
+    if dates:
+        parts.append(f"{dates:,} date{'s' * (dates != 1)}")
+    for name in ("ear", "condition"):
+        found = trials[name].dropna().unique()
+        parts.append(f"{name}s {listed(sorted(found), 6)}" if len(found) else f"no {name} given")
+    if counted.any():
+        parts.append(f"{counted.sum():,.0f} trials, {counted[trials['response'].isna()].sum():,.0f} with no response")
+    if trials["proportional"].any():
+        parts.append("percentages without trial counts")
+    spared = {name.casefold() for name in (*ROLES, *used)}
+    ignored = [name for name in trials.columns if name.casefold() not in spared]
+    return f"Read {'; '.join(parts)}." + (f"\nIgnored columns: {listed(ignored, 20)}." if ignored else "")

@@ -1,0 +1,60 @@
+"""Chooses the audiogram that belongs with each patient's trials, and prescribes from it."""
+
+import pandas as pd
+
+from cmcore.analysis.prescribe import grades, prescribe
+from cmcore.errors import listed, log
+from cmcore.tables import values
+
+
+def hearing_tables(
+    audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None
+) -> dict[str, pd.DataFrame]:
+    """Each ear's latest audiogram up to the last test, or else its earliest, with its grade and gain."""
+    tested = trials.groupby(trials["patient"].astype("str"), dropna=False)["date"].max()
+    audiograms = _mark_implants(audiograms[audiograms["patient"].isin(tested.index)], trials, patients)
+    if audiograms.empty:
+        return {}
+    last_test = tested.reindex(audiograms["patient"]).set_axis(audiograms.index).fillna(pd.Timestamp("2201"))
+    days = (
+        audiograms["date"].fillna(pd.Timestamp("1910")).astype("datetime64[s]") - last_test.astype("datetime64[s]")
+    ).dt.days
+    distance = days.abs() + 10**6 * (days > 0)
+    ears = [audiograms["patient"], audiograms["ear"]]
+    chosen = audiograms[distance == distance.groupby([*ears, audiograms["aided"]], dropna=False).transform("min")]
+    # Unaided thresholds are the ones to prescribe from, even if aided ones are newer.
+    unaided = chosen[chosen["aided"] == chosen.groupby(["patient", "ear"], dropna=False)["aided"].transform("all")]
+    return {"audiograms": chosen, "grades": grades(unaided), "prescription": prescribe(unaided)}
+
+
+def say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:
+    """A mistyped id is the usual reason that two files disagree on their patients."""
+    tested, listed_there = set(trials["patient"].dropna().unique()), set(frame["patient"].dropna())
+    if lacking := sorted(tested - listed_there):
+        log.warning("Trials but no %s, for: %s.", what, listed(lacking))
+    if spare := sorted(listed_there - tested):
+        log.warning("%s but no trials, for: %s. Is an id mistyped?", what.capitalize(), listed(spare))
+
+
+def _mark_implants(audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:
+    """An implant can also be named by a trial's device or condition, or in the patients file."""
+
+    def named(column: pd.Series) -> pd.Series:
+        return column.isin([text for text in column.dropna().unique() if values.IMPLANT.search(text)])
+
+    claims = [audiograms.loc[audiograms["device"] == "implant", ["patient", "ear"]]]
+    claims += [
+        trials.loc[named(trials[name]), ["patient", "ear"]].drop_duplicates()
+        for name in ("device", "condition")
+        if name in trials
+    ]
+    if patients is not None and "device" in patients:
+        claims.append(patients.loc[named(patients["device"]), ["patient"]])
+    implants = pd.concat([claim.astype("str") for claim in claims])
+    sided = implants[implants["ear"].isin(["L", "R"])]
+    # Where the side is not known, neither ear gets a prescription.
+    implanted = audiograms["patient"].isin(implants["patient"]) & ~(
+        audiograms["patient"].isin(sided["patient"]) & audiograms["ear"].isin(["L", "R"])
+    )
+    implanted |= pd.MultiIndex.from_frame(audiograms[["patient", "ear"]]).isin(list(sided.itertuples(index=False)))
+    return audiograms.assign(device=audiograms["device"].mask(implanted, "implant"))

@@ -1,0 +1,17 @@
+# A row for each key and item, with its k-means cluster and its nearest H(Pe) curve.
+schema_type: dataframe
+coerce: true
+columns:
+  patient: {dtype: str, nullable: true, required: false}
+  date: {dtype: "datetime64[ns]", nullable: true, required: false}
+  ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
+  condition: {dtype: str, nullable: true, required: false}
+  snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
+  unit: {dtype: str, isin: ["token", "stimulus"]}
+  item: {dtype: str}
+  trials: {dtype: float64, greater_than_or_equal_to: 0}
+  error: {dtype: float64, in_range: {min_value: 0, max_value: 1}}
+  entropy: {dtype: float64, greater_than_or_equal_to: 0}
+  curve: {dtype: str}
+  matched: {dtype: bool}
+  cluster: {dtype: int64, greater_than_or_equal_to: 0}

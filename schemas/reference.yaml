@@ -1,0 +1,18 @@
+# A row for each ear, condition and stimulus, beside other people at the same SNRs.
+schema_type: dataframe
+coerce: true
+columns:
+  patient: {dtype: str, nullable: true, required: false}
+  date: {dtype: "datetime64[ns]", nullable: true, required: false}
+  ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
+  condition: {dtype: str, nullable: true, required: false}
+  stimulus: {dtype: str, nullable: true}
+  snrs: {dtype: str, nullable: true}
+  error: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  reference_error: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  reference_sd: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
+  excess: {dtype: float64, nullable: true, in_range: {min_value: -1, max_value: 1}}
+  people: {dtype: float64, nullable: true, greater_than_or_equal_to: 5}
+  p_value: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  harder: {dtype: bool}
+  note: {dtype: str, nullable: true}
