@@ -1,6 +1,7 @@
 """Did the change help? The tables `changes`, `visit_changes` and `ear_changes`."""
 
 from collections import Counter
+from operator import itemgetter
 from statistics import NormalDist
 from typing import Any
 
@@ -12,7 +13,7 @@ from cmcore import limits
 from cmcore.analysis.comparisons import Comparison, Matched, comparison_table, comparisons, held_keys, stratify
 from cmcore.analysis.grouping import first_rows, group_ids
 from cmcore.analysis.information import NO_COUNTS
-from cmcore.analysis.matrices import devices_for, padded
+from cmcore.analysis.matrices import devices_for, padded, random_key
 from cmcore.analysis.scores import ADAPTIVE, looks_adaptive
 from cmcore.analysis.study import Study, cached
 from cmcore.core.change import ARROWS, Change, Design, matched_change
@@ -69,11 +70,11 @@ def tested(study: Study, compared: str | None, baseline: int | None) -> pd.DataF
         }
         parts.append(names | columns)
     needed = [*held_keys(study), "baseline", "against", "unit", "item", "difference", "p_value", "family", "reach"]
-    names = dict.fromkeys([*needed, *(name for part in parts for name in part)])
+    order = dict.fromkeys([*needed, *(name for part in parts for name in part)])
     if not parts:
-        return pd.DataFrame(columns=list(names))
+        return pd.DataFrame(columns=list(order))
     return pd.DataFrame(
-        {name: np.concatenate([part.get(name, np.full(len(part["unit"]), np.nan)) for part in parts]) for name in names}
+        {name: np.concatenate([part.get(name, np.full(len(part["unit"]), np.nan)) for part in parts]) for name in order}
     )
 
 
@@ -116,7 +117,7 @@ def _compare(study: Study, comparison: Comparison) -> dict[str, np.ndarray]:
         return texts | {"trials_used": np.zeros(1), "trials_left_out": np.array([left_out])}
 
     tokens, stimuli = np.unique(matched.runs["token"]), np.unique(matched.runs["stimulus"])
-    key = jax.random.wrap_key_data(comparison.digest(study), impl="threefry2x32")
+    key = random_key(comparison.digest(study))
     # Dealing trials is a long chain of small steps, which suits a CPU.
     with jax.default_device(devices_for("cpu")[0]):
         design = _design(study, matched, tokens, stimuli)
@@ -137,7 +138,7 @@ def _compare(study: Study, comparison: Comparison) -> dict[str, np.ndarray]:
         used, tried = (_sum_by(side, unit, codes, side.counts.sum(0)) for side in (matched, everything))
         opens = np.diff(matched.stratum, prepend=-1)
         parts.append(
-            _statistics(jax.tree.map(lambda part, n=len(codes): part[:n], result))
+            _statistics(jax.tree.map(itemgetter(slice(len(codes))), result))
             | {
                 "unit": np.full(len(codes), unit, object),
                 "item": np.array(items, object),
@@ -165,7 +166,7 @@ def _design(study: Study, matched: Matched, tokens: np.ndarray, stimuli: np.ndar
     cell = group_ids((runs["token"], runs["response"]), len(matched.stratum))
     first = first_rows(cell)
     merged = group_ids((runs["stimulus"][first], runs["response"][first]), len(first))
-    run_room, cell_room = padded(len(cell) + 1, 4096, 4), padded(len(first), 128, 2)
+    run_room, cell_room = padded(len(cell) + 1, 4096, 4), padded(len(first), 192, 2)
 
     def fill(values: np.ndarray, room: int, dtype: type, spare: int = 0) -> np.ndarray:
         return np.concatenate([values, np.full(room - len(values), spare)]).astype(dtype)
@@ -180,7 +181,7 @@ def _design(study: Study, matched: Matched, tokens: np.ndarray, stimuli: np.ndar
                 fill(np.searchsorted(tokens, runs["token"][first]), cell_room, np.int32),
                 fill(first_rows(merged)[merged], cell_room, np.int32),
                 fill((runs["stimulus"] == runs["response"])[first], cell_room, np.bool_),
-                fill(np.searchsorted(stimuli, study.token_stimulus[tokens]), padded(len(tokens), 32, 4), np.int32),
+                fill(np.searchsorted(stimuli, study.token_stimulus[tokens]), padded(len(tokens), 32, 3), np.int32),
             )
         )
     )

@@ -59,7 +59,7 @@ class Matched:
 
     def shared(self) -> "Matched":
         """The strata that both sides have."""
-        return self.where((self.sizes > 0).all(0))
+        return self.where(self.sizes.min(0) > 0)
 
 
 @cached

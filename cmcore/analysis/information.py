@@ -40,7 +40,9 @@ def transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.DataF
     if len(cells):
         sparse = Sparse.of(ids_by(cells, by), cells["stimulus"], cells["response"], cells["count"])
         measures["classes"] = sparse.extent(sparse.row)
-        sides = padded_side(np.maximum(measures["classes"], sparse.extent(sparse.column)))
+        # A few small matrices share the kernel of full ones, since loading another takes longer than they do.
+        least = 18 if len(result) < 400 else 1
+        sides = padded_side(np.maximum(measures["classes"], sparse.extent(sparse.column)).clip(least))
         for numbers, dense in sparse.batches(sides, sides):
             for name, values in run(_measure, dense, device=device).items():
                 measures[name][numbers] = values
@@ -52,7 +54,9 @@ def with_notes(frame: pd.DataFrame, proportional: np.ndarray, one_class: str) ->
     frame.loc[proportional, [*NEED_COUNTS, "it_trials"]] = np.nan
     frame["few_trials"] &= ~proportional
     reasons = [frame["classes"] < 2, proportional, frame["few_trials"]]
-    return frame.assign(note=np.select(reasons, np.array([one_class, NO_COUNTS, TOO_FEW], object), None))
+    return frame.assign(
+        note=pd.Series(np.select(reasons, [one_class, NO_COUNTS, TOO_FEW], ""), frame.index).replace("", None)
+    )
 
 
 def measure_keys(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

@@ -26,6 +26,11 @@ def devices_for(device: str | None) -> tuple[Any, ...]:
         raise InputError(f'--device {device}: JAX finds none. For an NVIDIA GPU, install the extra "cuda".') from None
 
 
+def random_key(words: Any) -> jax.Array:
+    """A JAX key from a `digest`, the same whatever generator the user's JAX defaults to."""
+    return jax.random.wrap_key_data(words, impl="threefry2x32")
+
+
 def padded(size: int, smallest: int, factor: int) -> int:
     """The first of smallest, smallest × factor, … that holds a size."""
     while smallest < size:
@@ -92,4 +97,4 @@ def intervals(successes: Any, trials: Any) -> tuple[np.ndarray, np.ndarray]:
     pairs = np.concatenate([np.floor(scaled + 1e-6), np.ceil(scaled - 1e-6)]) + 1j * np.tile(whole, 2)
     codes, distinct = pd.factorize(pairs, use_na_sentinel=False)
     bounds = across_devices(binomial_interval, distinct.real, distinct.imag, devices=devices_for("cpu")[:1], chunk=512)
-    return bounds.low[codes[: len(whole)]], bounds.high[codes[len(whole) :]]
+    return np.asarray(bounds.low)[codes[: len(whole)]], np.asarray(bounds.high)[codes[len(whole) :]]

@@ -8,7 +8,7 @@ import pandas as pd
 from jaxtyping import Array
 
 from cmcore.analysis.grouping import first_rows, ids_by, totals
-from cmcore.analysis.matrices import Sparse, padded, padded_side, run
+from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, run
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study
 from cmcore.core.audibility import consistency_p_value, scatter
@@ -19,7 +19,7 @@ _AUDIBLE_BITS = 2 + 1e-6
 
 def _judge(counts: Array, words: Array) -> dict[str, Array]:
     def one(arguments: tuple[Array, Array]) -> dict[str, Array]:
-        rows, key = arguments[0], jax.random.wrap_key_data(arguments[1], impl="threefry2x32")
+        rows, key = arguments[0], random_key(arguments[1])
         silent, answers = rows[:, 0], rows[:, 1:]
         p_value = consistency_p_value(key, answers, silent)
         return {"entropy": entropy(rows), "scatter": scatter(answers, silent), "p_value": p_value}
@@ -40,7 +40,7 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     owner = ids_by(cells, ["key", unit])
     key, row = frame["key"].to_numpy(), sparse.row[first_rows(owner)]
 
-    heights = np.array([padded(size, 32, 4) for size in sparse.extent(sparse.row)])
+    heights = np.array([padded(size, 128, 4) for size in sparse.extent(sparse.row)])
     measures = {name: np.empty(len(frame)) for name in ("entropy", "scatter", "p_value")}
     for keys, dense in sparse.batches(heights, padded_side(np.maximum(sparse.extent(sparse.column), 18))):
         own = np.isin(key, keys)

@@ -78,8 +78,8 @@ def report(
     columns, order = reading.options.columns, reading.options.date_order
     inputs = Inputs(
         reading.trials,
-        read_audiograms(audiograms, columns=columns, date_order=order) if audiograms else None,
-        read_patients(patients, columns=columns) if patients else None,
+        reading.without_dropped(read_audiograms(audiograms, columns=columns, date_order=order)) if audiograms else None,
+        reading.without_dropped(read_patients(patients, columns=columns)) if patients else None,
     )
     with dask_executor(scheduler) as executor, progress("Reports") as update:
         how = Output(output, formats or FORMATS, figures, templates, executor, jobs, update, reading.paths)

@@ -25,6 +25,10 @@ class Reading:
     trials: pd.DataFrame
     settings: Settings
     paths: list[Any]  # of every input
+    dropped: set[str]  # the patients that filters left out
+
+    def without_dropped(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[~frame["patient"].isin(self.dropped)]
 
 
 def read(files: list[Path], given: Mapping[str, Any]) -> Reading:
@@ -52,4 +56,5 @@ def read(files: list[Path], given: Mapping[str, Any]) -> Reading:
     if reference is not None:
         say(f"Reference group: {reference['patient'].nunique():,} people.")
     paths = [*source_paths(everything), *source_paths(reference), *loaded.paths, *filter(None, [features])]
-    return Reading(loaded, options, trials, settings, paths)
+    dropped = set(everything["patient"].unique()) - set(trials["patient"].unique())
+    return Reading(loaded, options, trials, settings, paths, dropped)

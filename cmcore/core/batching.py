@@ -56,26 +56,15 @@ def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:
 def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) -> Result:
     """Maps over the leading axis in steps, given the values that one item holds at once."""
     length = len(jax.tree.leaves(items)[0])
-
-    def stepping(budget: int) -> Callable[[Any], Result]:
-        step = max(1, budget // max(1, cost))
-        if step >= length:
-            return jax.vmap(function)
-        # Equal steps, the last one filled up with repeats, compile the function only once.
-        steps = -(-length // step)
-        step = next((size for size in range(step, step // 2, -1) if length % size == 0), -(-length // steps))
-        filled = np.arange(-(-length // step) * step) % length
-
-        def run(items: Any) -> Result:
-            whole = items if len(filled) == length else jax.tree.map(lambda part: part[filled], items)
-            results = jax.lax.map(function, whole, batch_size=step if step > 1 else None)
-            return jax.tree.map(lambda part: part[:length], results)
-
-        return run
-
-    if length * cost <= _CPU_STEP:
+    most = max(1, (_CPU_STEP if jax.default_backend() == "cpu" else _GPU_STEP) // max(1, cost))
+    if length <= most:
         return jax.vmap(function)(items)
-    return jax.lax.platform_dependent(items, cpu=stepping(_CPU_STEP), default=stepping(_GPU_STEP))
+    # Equal steps, the last one filled up with repeats, compile the function only once.
+    step = next((size for size in range(most, most // 2, -1) if length % size == 0), -(-length // -(-length // most)))
+    spare = -length % step
+    filled = jax.tree.map(lambda part: jnp.concatenate([part, part[:spare]]) if spare else part, items)
+    results = jax.lax.map(function, filled, batch_size=step if step > 1 else None)
+    return jax.tree.map(lambda part: part[:length], results)
 
 
 def for_each_matrix(

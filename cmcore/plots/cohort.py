@@ -60,12 +60,14 @@ def condition_scatter(changes: pd.DataFrame, *, ax: Axes) -> None:
         if (own := rows["verdict"] == name).any():
             entries.append((ax.plot(x[own], y[own], marks, color="#3b3b3b", mfc=fill, ms=5, mew=0.6)[0], name))
     if len(rows) <= _MOST_NAMED:
-        for left, height, name in zip(x, y, ear_names(rows)):
+        points = list(zip(x, y))
+        for number, ((left, height), name) in enumerate(zip(points, ear_names(rows))):
+            crowded = any(abs(left - a) < 6 and abs(height - b) < 3 for a, b in points[:number])
             side = 1 if height < left else -1
             ax.annotate(
                 short(name, 10),
                 (left, height),
-                (4 * side, -2),
+                (4 * side, 4 if crowded else -2),
                 textcoords="offset points",
                 size=6,
                 ha="left" if side > 0 else "right",
@@ -111,7 +113,7 @@ def token_differences(token_errors: pd.DataFrame, *, ax: Axes) -> None:
         shift = 0.6 * ((number + 0.5) / len(conditions) - 0.5)
         spans = 100 * rows.groupby("stimulus")["error"].agg(["min", "max"])
         style.whiskers(ax, spans.index.map(order.index) + shift, spans["min"], spans["max"], look["color"])
-        points = look | {"linestyle": "none", "markersize": 3, "markerfacecolor": "white"}
+        points = style.unjoined(look, markersize=3, markerfacecolor="white")
         entries.append((ax.plot(rows["stimulus"].map(order.index) + shift, 100 * rows["error"], **points)[0], name))
     style.label_axis(ax, order)
     style.percent_axis(ax, "Error (%)")

@@ -26,8 +26,8 @@ def _name_points(ax: Axes, points: Iterable[tuple[float, float, str]]) -> None:
     """Names each point that has room, in order."""
     taken: list[tuple[float, float]] = []
     for x, y, name in points:
-        if all(abs(x - left) > 9 or abs(y - height) > 0.25 for left, height in taken):
-            ax.text(x, y + 0.1, style.short(name, 6), size=6.5, ha="center", va="bottom")
+        if all(abs(x - left) > 12 or abs(y - height) > 0.25 for left, height in taken):
+            ax.text(x - 2.2, y, style.short(name, 6), size=6.5, ha="right", va="center")
             taken.append((x, y))
 
 
@@ -42,7 +42,7 @@ def entropy_chart(rows: pd.DataFrame, *, ax: Axes, by: str | None = "condition",
     entries = []
     for name, own, look in style.series(rows, by):
         points = np.unique(np.column_stack([100 * own["error"], own["entropy"]]).round(2), axis=0)
-        entries.append((ax.plot(*points.T, **(look | {"linestyle": "none", "markerfacecolor": "none"}))[0], name))
+        entries.append((ax.plot(*points.T, **(style.unjoined(look, markerfacecolor="none")))[0], name))
     if names:
         hardest = rows[rows["error"] >= 0.3].nlargest(12, "error")
         _name_points(ax, zip(100 * hardest["error"], hardest["entropy"], hardest[names]))
@@ -61,7 +61,7 @@ def entropy_change(changes: pd.DataFrame, *, ax: Axes) -> None:
     ax.plot(np.column_stack([errors, gaps]).ravel(), np.column_stack([bits, gaps]).ravel(), color=GREY, lw=0.5)
     entries = []
     for number, side in enumerate(("baseline", "against")):
-        look = style.look(number) | {"linestyle": "none"} | ({} if number else {"markerfacecolor": "white"})
+        look = style.unjoined(style.look(number), markerfacecolor=None if number else "white")
         entries.append((ax.plot(errors[:, number], bits[:, number], **look)[0], style.short(rows[side].iloc[0])))
     moved = np.argsort(-rows["difference"].abs().to_numpy(), kind="stable")[:8]
     _name_points(ax, zip(errors[moved, 1], bits[moved, 1], rows["item"].to_numpy()[moved]))

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from cmcore.plots.style import chart, key, one_test, rules
+from cmcore.plots.style import chart, key, one_test, rules, unjoined
 from cmcore.tables.wording import ear_name
 
 _EARS: dict[Any, dict[str, Any]] = {
@@ -43,12 +43,13 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
     entries = []
     for (ear, aided), rows in audiograms.sort_values("frequency").groupby(["ear", "aided"], dropna=False):
         one_test(rows, "date")
-        style = _style(ear) | ({"marker": "D", "markersize": 5} if aided else {})
+        style = _style(ear)
+        style.update({"marker": "D", "markersize": 5} if aided else {})
         x, unheard = np.log2(rows["frequency"].to_numpy(float)), rows["no_response"].to_numpy()
         line = ax.plot(x, rows["threshold"].mask(unheard), clip_on=False, **style)[0]
         entries.append((line, (ear_name(ear).split() or ["Threshold"])[0] + ", aided" * bool(aided)))
         levels, side = rows["threshold"].fillna(120).to_numpy()[unheard], {"R": -1, "L": 1}.get(ear, 0)
-        ax.plot(x[unheard], levels, **(style | {"linestyle": "none"}))
+        ax.plot(x[unheard], levels, **(unjoined(style)))
         for octave, level in zip(x[unheard], levels):
             arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
             ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)

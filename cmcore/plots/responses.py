@@ -73,7 +73,14 @@ def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes, responses: Sequence
         entries.append((style.joined_points(ax, list(places.values()), heights, common, look), name))
     style.percent_axis(ax, "Responses (%)")
     style.key(
-        ax, entries[1:], loc="lower right", bbox_to_anchor=(1.04, 0.98), ncols=3, handlelength=1.1, columnspacing=0.6
+        ax,
+        entries[1:],
+        loc="lower right",
+        bbox_to_anchor=(0.98, 0.98),
+        ncols=3,
+        handlelength=0.9,
+        columnspacing=0.5,
+        fontsize=6.5,
     )
 
 
@@ -108,7 +115,11 @@ def confusion_bars(
     if heights.sum(1).max() > 100.1:
         raise ValueError(f"by={by!r} puts several rows of responses into one bar. Select fewer rows, or add a column.")
     edges, many = heights.cumsum(1), len(heights) > 30
-    looks = [{"fc": "white"}, *({"fc": fill} for fill in _FILLS[: len(named)]), {"fc": "#d9d9d9", "hatch": "////"}]
+    looks: list[dict[str, Any]] = [
+        {"fc": "white"},
+        *({"fc": fill} for fill in _FILLS[: len(named)]),
+        {"fc": "#d9d9d9", "hatch": "////"},
+    ]
     for number, look in enumerate(looks):
         half = 0.5 if many else 0.4
         boxes = [

@@ -65,7 +65,7 @@ def feature_bars(features: pd.DataFrame, *, ax: Axes) -> None:
         style.one_test(rows, "date", "snr")
         x = rows["feature"].map(names.index).to_numpy(float) + _offset(number, len(conditions), 0.6)
         style.whiskers(ax, x, 100 * rows["it_low"], 100 * rows["it_high"], look["color"])
-        entries.append((ax.plot(x, 100 * rows["it"], **(look | {"linestyle": "none", "markersize": 5}))[0], name))
+        entries.append((ax.plot(x, 100 * rows["it"], **(style.unjoined(look, markersize=5)))[0], name))
     style.label_axis(ax, names)
     style.percent_axis(ax, "IT (%)")
     style.key(ax, entries)
@@ -89,10 +89,10 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
         if own.any():
             size = 4 if marker == "o" else 6
             line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
-            entries.append((line, name * rows["verdict"].notna().any()))
+            entries.append((line, name if rows["verdict"].notna().any() else ""))
     reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max(axis=None) * 4 + 1))
     ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
-    ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Difference in 100")
+    ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Points in 100")
     style.rules(ax, [0], "#3b3b3b")
     style.label_axis(ax, order)
     style.key(ax, entries)

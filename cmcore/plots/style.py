@@ -75,6 +75,11 @@ def look(number: int) -> dict[str, Any]:
     return {"color": _COLOURS[number % 7], "marker": _MARKERS[number % 10], "linestyle": _DASHES[number % 4]}
 
 
+def unjoined(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    """A series' look for markers alone."""
+    return {**style, "linestyle": "none", **changes}
+
+
 def short(label: Any, letters: int = 14) -> str:
     text = NO_RESPONSE if is_null(label) else str(label)
     return text if len(text) <= letters else text[: letters - 1] + "…"
@@ -146,7 +151,8 @@ def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:
     finite = [snr for snr in levels if np.isfinite(snr)]
     step = max(np.ptp(finite) / 3.5, 6) if finite else 6
     places = {snr: snr if np.isfinite(snr) else max(finite, default=0) + step for snr in levels}
-    shown = levels[:: -(-len(levels) // 8) or 1] if len(levels) > 8 else levels
+    room = max(3, int(4.2 * ax.bbox.width / ax.figure.dpi))  # how many ticks fit
+    shown = levels[::-1][:: max(1, -(-len(levels) // room))]
     ax.set_xticks([places[snr] for snr in shown], [snr_tick(snr) for snr in shown])
     ax.set_xlim(min(places.values(), default=0) - step / 3, max(places.values(), default=0) + step / 3)
     ax.set_xlabel("SNR (dB)")
@@ -157,7 +163,7 @@ def joined_points(ax: Axes, x: Any, y: Any, common: Any, style: dict[str, Any]) 
     """A line through the points that are alike. The others stand apart, hollow."""
     x, y, common = np.asarray(x, float), np.asarray(y, float), np.asarray(common, bool)
     if not common.all():
-        ax.plot(x[~common], y[~common], **(style | {"linestyle": "none", "markerfacecolor": "white"}))
+        ax.plot(x[~common], y[~common], **(unjoined(style, markerfacecolor="white")))
     return ax.plot(x[common], y[common], **style)[0]
 
 

@@ -53,13 +53,7 @@ class Page:
 
     def html(self) -> str:
         job, spec = self.job, self.job.layout.spec
-        found = {
-            ear
-            for table in job.tables.values()
-            if "ear" in table and "against" not in table
-            for ear in table["ear"].fillna("").unique()
-        }
-        tested = set(job.tables["information"]["ear"].fillna("")) if "information" in job.tables else found
+        tested = set(job.tables["information"]["ear"].fillna(""))
         ears = [ear or None for ear in (*EARS, "") if ear in tested]
         sections = []
         for section in spec.sections:
@@ -93,7 +87,9 @@ class Page:
                 continue
             template = self.templates.get_template(f"blocks/{block.kind}.html")
             values = {"paragraphs": [], "figures": [], "note": ""} | shown
-            blocks.append(Markup(template.render(block=block, heading=heading, **values)))
+            # An ear's section can run over a page, and left must never be taken for right.
+            titled = " · ".join(filter(None, [heading, ear_name(ear).lower()])) if heading else ""
+            blocks.append(Markup(template.render(block=block, heading=titled, **values)))
         return {"title": ": ".join(filter(None, [ear_name(ear), section.title])), "blocks": blocks}
 
     def _not_shown(self, ears: int) -> str:

@@ -66,7 +66,8 @@ def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
     digits = 1 if size < 0.95 and row.verdict != "no clear change" else 0
     if row.verdict == "no clear change":
         text = (
-            f"no clear {noun} in the overall score {after} against that {before} ({signed(100 * row.difference)} in 100; "
+            f"no clear {noun} in the overall score {after} against that {before} ({signed(100 * row.difference)} "
+            "in 100; "
             f"95% interval {signed(100 * row.low)} to {signed(100 * row.high)}). "
             f"A {noun} of up to {math.ceil(100 * row.detectable)} in 100 could have been missed."
         )
@@ -117,7 +118,7 @@ def wrong_responses(confusions: list[Any], stimulus: str) -> list[Any]:
 
 
 def heard_as(row: Any) -> str:
-    return "no response" if is_null(row.response) else row.response + "†" * bool(row.unusual)
+    return "no response" if is_null(row.response) else row.response + "*" * bool(row.unusual)
 
 
 def hardest(stimuli: pd.DataFrame, count: int) -> list[Any]:

@@ -1,6 +1,6 @@
 """The blocks of a cohort report."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -8,7 +8,8 @@ from cmcore.spec.blocks import Block, Texts
 
 
 class CohortBlock(Block):
-    scope, filters = "cohort", ()
+    scope = "cohort"
+    filters: ClassVar[tuple[str, ...]] = ()
 
 
 class CohortEffect(CohortBlock):
@@ -80,7 +81,7 @@ class TokenSummary(CohortBlock):
 
     kind: Literal["token_summary"] = "token_summary"
     count: Annotated[int, Field(ge=1, le=1000)] = 16
-    heading, needs, filters = "The hardest tokens", ("token_summary",), ("condition",)
+    heading, needs, filters = "The hardest tokens or sounds", ("token_summary",), ("condition",)
 
 
 class TokenPages(CohortBlock):

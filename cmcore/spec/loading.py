@@ -49,7 +49,7 @@ def load_spec(source: PathLike) -> LoadedSpec:
     named = spec.analysis.features
     features = named if named in BUILT_IN else _beside(path, "analysis.features", named)
     paths = tuple(file for file in (path, logo, features) if isinstance(file, Path))
-    return LoadedSpec(spec, logo and _picture(logo), features, paths)
+    return LoadedSpec(spec, _picture(logo) if logo else None, features, paths)
 
 
 def parse_spec(text: str, name: str) -> Spec:
@@ -77,7 +77,8 @@ def json_schema() -> str:
 
 
 def _explain(detail: Any, name: str, lines: dict[Place, int]) -> str:
-    location, model = list(detail["loc"]), Spec
+    location = list(detail["loc"])
+    model: type[Model] = Spec
     if len(location) > 4 and location[2] == "blocks":
         model = BLOCKS[location.pop(4)]  # pydantic puts the kind into the path
     elif len(location) > 1:

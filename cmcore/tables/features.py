@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ BUILT_IN = {
     "english-vowels": _VOWEL_FEATURES,
     "miller-nicely": ("voicing", "nasality", "affrication", "duration", "place"),
 }
-FeatureSource = PathLike | pd.DataFrame
+FeatureSource: TypeAlias = PathLike | pd.DataFrame
 Classes = dict[str, dict[str, str]]  # feature, then label, then class
 
 

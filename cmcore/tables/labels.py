@@ -34,7 +34,7 @@ def align_labels(trials: pd.DataFrame) -> pd.DataFrame:
         sizes = np.bincount(patients + 1)
         if sizes.max() > limits.PER_PATIENT[role]:
             raise InputError(
-                f"{_named(trials, sizes.argmax() - 1)} has {sizes.max():,} different values of {role}, and the "
+                f"{_named(trials, int(sizes.argmax()) - 1)} has {sizes.max():,} different values of {role}, and the "
                 f"limit is {limits.PER_PATIENT[role]:,}. Is that the right column? Choose with --column {role}=NAME."
             )
 
@@ -60,7 +60,7 @@ def align_labels(trials: pd.DataFrame) -> pd.DataFrame:
 
     for role in own:
         combined, patients, texts = pairs[role]
-        respelled = [spellings[patient].get(text) for patient, text in zip(patients, texts)]
+        respelled = [text and spellings[patient][text] for patient, text in zip(patients, texts)]
         if respelled != texts:
             trials = trials.assign(**{role: recode(pd.factorize(combined)[0], respelled)})
     return trials

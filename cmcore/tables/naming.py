@@ -21,7 +21,7 @@ def match_pattern(pattern: str, text: str) -> dict[str, str] | None:
         raise InputError(f"The pattern {quoted(pattern)} needs fields with text between them: {{patient}}_{{date}}.")
     if not (text.startswith(literals[0]) and text.endswith(literals[-1])):
         return None
-    rest, found = text[len(literals[0]) : len(text) - len(literals[-1])], []
+    rest, found = text[len(literals[0]) : len(text) - len(literals[-1])], list[str]()
     for literal in reversed(literals[1:-1]):  # from the right, so that a patient's id may hold the separator
         dated = re.search(rf"{re.escape(literal)}(\d{{4}}-\d\d-\d\d|-[\d.]+)$", rest)
         cut = dated.start() if dated else rest.rfind(literal)

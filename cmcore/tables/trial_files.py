@@ -18,7 +18,7 @@ _NOTES = re.compile(r"read ?me|notes?|instructions?|info|about|summary|legend|ho
 
 def trial_tables(path: Path, options: ReadOptions, faults: Faults, *, alone: bool) -> list[Table]:
     """The tables of a file. Unless it is `alone`, a sheet that plainly holds something else is passed over."""
-    sheets, tables = open_sheets(path), []
+    sheets, tables, passed = open_sheets(path), [], []
     for sheet in sheets:
         try:
             table = _table(sheet, options)
@@ -27,11 +27,13 @@ def trial_tables(path: Path, options: ReadOptions, faults: Faults, *, alone: boo
             elif alone and len(sheets) == 1 and table is not None:
                 faults.add(f"{sheet.place}: there are no trials under the header.")
             elif not (alone and len(sheets) == 1) and (table is not None or _holds_something_else(sheet, options)):
-                log.warning("Passed over %s, which holds no trials.", sheet.place)
+                passed.append(sheet)
             else:
                 faults.add(no_header(sheet, options))
         except InputError as error:
             faults.add(str(error))
+    if names := [sheet.name or path.name for sheet in passed if not _NOTES.fullmatch(sheet.name or "")]:
+        log.warning("No trials in %s%s.", f"these sheets of {path.name}: " if passed[0].name else "", listed(names))
     # A row left blank on one sheet must not turn that visit into another patient, or into no visit.
     unnamed = [table for table in tables if "patient" not in table.typed]
     for role, default in (("patient", [path.stem]), ("date", [])):

@@ -1,6 +1,7 @@
 """Where work runs: in this process, on the local cores, or on a Dask cluster. All are `Executor`s."""
 
 import contextlib
+import gc
 import os
 import signal
 import threading
@@ -60,6 +61,7 @@ def _prepare_worker(parent: int) -> None:
             time.sleep(0.3)
         os._exit(1)
 
+    gc.set_threshold(100_000)  # laying out pages makes many objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     import cmcore.report.render  # noqa: F401

@@ -210,7 +210,12 @@ def _store(folder: Folder, patient: str | None, stem: str, result: Rendered) -> 
             folder.set_aside(name for name in names.values() if name not in files)
         except OSError:
             error += " An older report is still in its place: do not use it."
-    row = {"patient": patient, "status": "failed" if error else "written", "error": error, "summary": result.summary}
+    row: dict[str, Any] = {
+        "patient": patient,
+        "status": "failed" if error else "written",
+        "error": error,
+        "summary": result.summary,
+    }
     row["links"] = [(ending.upper(), quote(name)) for ending, name in names.items() if name in files]
     return row | {ending: str(folder.path / name) for ending, name in names.items() if name in files}
 

@@ -5,10 +5,11 @@ import pandas as pd
 
 from cmcore.analysis.changes import obstacle
 from cmcore.analysis.cohort.effects import PAIR, cohort_baseline
-from cmcore.analysis.cohort.items import items, random_key
+from cmcore.analysis.cohort.items import items
 from cmcore.analysis.comparisons import comparisons, stratify
-from cmcore.analysis.grouping import first_rows, group_ids
+from cmcore.analysis.grouping import digest, first_rows, group_ids
 from cmcore.analysis.matched_tables import deal
+from cmcore.analysis.matrices import random_key
 from cmcore.analysis.study import Study, cached
 from cmcore.core.information import entropy
 from cmcore.core.kmeans import kmeans
@@ -21,9 +22,9 @@ _SHUFFLES = 200
 
 @cached
 def _fit(study: Study) -> tuple[np.ndarray, np.ndarray]:
-    """Centroids and each filled row's cluster. Cluster 0 is nearest the correct answer, and the rest follow by entropy."""
+    """Centroids, and each filled row's cluster. The first is nearest the correct answer. The rest go by entropy."""
     found = items(study)
-    fit = kmeans(found.counts, study.settings.clusters, key=random_key(study, "kmeans"))
+    fit = kmeans(found.counts, study.settings.clusters, key=random_key(digest(study.settings.seed, "kmeans")))
     centroids, number = np.asarray(fit.centroids, float), np.arange(len(found.codes))
     nearest = np.asarray(fit.probabilities)[number, :, found.correct].argmax(1)
     order = np.argsort(np.arange(centroids.shape[1]) != nearest[:, None], axis=1, kind="stable")
@@ -110,7 +111,7 @@ def _moves(study: Study) -> pd.DataFrame:
 def _nearest(centroids: np.ndarray, counts: np.ndarray, row: np.ndarray, response: np.ndarray) -> np.ndarray:
     """The nearest centroid to each row, for each arrangement of the runs' counts."""
     dense = np.zeros((len(counts), len(centroids), centroids.shape[-1]))
-    np.add.at(dense, (slice(None), row, response), counts)
+    np.add.at(dense, (np.arange(len(counts))[:, None], row, response), counts)
     lengths = (centroids**2).sum(-1)
     products = np.einsum("arl,rcl->arc", np.sqrt(dense / dense.sum(-1, keepdims=True)), centroids)
     return np.where(lengths > 0, lengths - 2 * products, np.inf).argmin(-1)

@@ -5,7 +5,9 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.cohort.clusters import clustered_rows
-from cmcore.analysis.cohort.items import items, random_key
+from cmcore.analysis.cohort.items import items
+from cmcore.analysis.grouping import digest
+from cmcore.analysis.matrices import random_key
 from cmcore.analysis.study import Study, cached
 from cmcore.core.plsi import PLSI, plsi
 from cmcore.core.plsi_selection import choose_n_groups
@@ -15,7 +17,7 @@ from cmcore.tables.schemas import conform
 @cached
 def _fits(study: Study) -> list[tuple[np.ndarray, PLSI]]:
     """For each number of groups, the items fitted with it and their models."""
-    counts, settings, key = items(study).counts, study.settings, random_key(study, "plsi")
+    counts, settings, key = items(study).counts, study.settings, random_key(digest(study.settings.seed, "plsi"))
     if settings.groups == "auto":
         chosen = np.asarray(choose_n_groups(counts, key=key).n_groups)
         wanted = {int(size): np.flatnonzero(chosen == size) for size in np.unique(chosen)}

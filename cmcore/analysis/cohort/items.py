@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import jax
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.grouping import digest, first_rows, ids_by, rank_within, totals
+from cmcore.analysis.grouping import first_rows, ids_by, rank_within, totals
 from cmcore.analysis.information import FEW_TRIALS
 from cmcore.analysis.study import Study, cached
 from cmcore.errors import InputError
@@ -45,10 +44,6 @@ def item_names(study: Study, unit: str) -> tuple[np.ndarray, np.ndarray]:
     names = pd.Series(study.token_names)
     full = names.mask(names.duplicated(keep=False), names + " " + study.labels[study.token_stimulus])
     return full.to_numpy(object), study.token_stimulus
-
-
-def random_key(study: Study, purpose: str) -> jax.Array:
-    return jax.random.wrap_key_data(digest(study.settings.seed, purpose), impl="threefry2x32")
 
 
 @cached

@@ -98,6 +98,7 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
         "item": own["item"].iloc[0],
         "snrs": own["snrs"].iloc[0],
         "ears": len(own),
+        "trials": own["trials"].median(),
         "ears_with_errors": (own["error"] > _ENOUGH_ERROR).sum(),
         "error": own["error"].mean(),
         "entropy": own["entropy"].mean(),
@@ -118,7 +119,7 @@ def token_errors(study: Study) -> pd.DataFrame:
 
 def cohort_confusions(study: Study) -> pd.DataFrame:
     unit, parts = cohort_unit(study), []
-    cells = _shares(study, unit)
+    cells = _with_every_condition(_shares(study, unit), ["code", "snr"])
     for _, own in cells.assign(listener=ids_by(cells, _EAR), point=ids_by(cells, ["snr", "condition"])).groupby("code"):
         points = own.groupby("point")["listener"].agg(set)
         shared, common = common_members(points.tolist())

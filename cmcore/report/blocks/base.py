@@ -8,7 +8,7 @@ from cmcore.spec.blocks import Block, Methods, Note
 from cmcore.version import __version__
 
 View = dict[str, Any]
-UNUSUAL = "† marks a confusion outside the usual groups (p t k; b d g; f θ s ʃ; v ð z ʒ; m n)."
+UNUSUAL = "* marks a confusion outside the usual groups (p t k; b d g; f θ s ʃ; v ð z ʒ; m n)."
 _MOST_CHECKSUMS = 12
 
 

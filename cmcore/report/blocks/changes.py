@@ -1,4 +1,4 @@
-"""Comparisons: of conditions, of ears, of visits, and with a reference group."""
+"""Matched comparisons of conditions, visits and ears."""
 
 from functools import partial
 from typing import Any
@@ -9,11 +9,11 @@ from cmcore import plots
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import feature_names
-from cmcore.report.context import ALL_EARS, Context, NotApplicable, by_ear, latest, records, same
+from cmcore.report.context import ALL_EARS, Context, NotApplicable, records
 from cmcore.report.figures import figure
 from cmcore.report.sentences import opened, subject, whole_ear
-from cmcore.spec.blocks import Ears, EntropyChange, History, MatchedChange, PairedConfusions, Reference, StimulusChanges
-from cmcore.tables.wording import ear_name, is_null, joined, percent, signed, snr_phrase
+from cmcore.spec.blocks import Ears, EntropyChange, MatchedChange, PairedConfusions, StimulusChanges
+from cmcore.tables.wording import is_null, signed
 
 _FAMILY = (
     "Bars are 95% intervals for one sound. A triangle is a change that stays clear after allowing for all the sounds."
@@ -43,9 +43,8 @@ def _counterpart(context: Context, name: str, row: Any) -> pd.DataFrame:
 
 
 def _points(row: Any) -> str:
-    return signed(100 * row.difference) + (
-        "" if is_null(row.low) else f" ({signed(100 * row.low)} to {signed(100 * row.high)})"
-    )
+    bounds = "" if is_null(row.low) else f" ({signed(100 * row.low, 1)} to {signed(100 * row.high, 1)})"
+    return signed(100 * row.difference, 1) + bounds
 
 
 def _sound_chart(context: Context, comparison: pd.DataFrame) -> Any:
@@ -66,12 +65,12 @@ def _matched_change(block: MatchedChange, context: Context) -> View:
         measures = _counterpart(context, "information_changes", row).dropna(subset="difference")
         wanted = ["all", *feature_names([name for name in measures["feature"] if name != "all"], None)[:4]]
         own = [measure for measure in records(measures) if measure.feature in wanted]
-        columns = [("Score", percent(row.score_baseline), percent(row.score_against), _points(row))]
+        columns = [("Score", f"{row.score_baseline:.1%}", f"{row.score_against:.1%}", _points(row))]
         columns += [
             (
                 "IT" if it.feature == "all" else f"{it.feature} IT",
-                percent(it.it_baseline),
-                percent(it.it_against),
+                f"{it.it_baseline:.1%}",
+                f"{it.it_against:.1%}",
                 _points(it),
             )
             for it in own
@@ -94,7 +93,8 @@ def _stimulus_changes(block: StimulusChanges, context: Context) -> View:
     comparisons = _measured(context)
     missed = pd.concat(comparisons).query("unit == 'stimulus' and verdict == 'no clear change'")["detectable"]
     size = (
-        f" In one sound, a change of {100 * missed.min():.0f} to {100 * missed.max():.0f} in 100 could have been missed."
+        f" In one sound, a change of {100 * missed.min():.0f} to {100 * missed.max():.0f} in 100 could have been "
+        "missed."
         if len(missed)
         else ""
     )
@@ -128,7 +128,8 @@ def _entropy_change(block: EntropyChange, context: Context) -> View:
             figure(context, [partial(plots.entropy_change, rows)], 48, titles=[title])
             for rows, title in zip(comparisons, titles)
         ],
-        "note": "Each line is a sound. Left is fewer errors, and down is more consistent answers. Short lines arise by chance.",
+        "note": "Each line is a sound. Left is fewer errors, and down is more consistent answers. "
+        "Short lines arise by chance.",
     }
 
 
@@ -143,88 +144,3 @@ def _ears(block: Ears, context: Context) -> View:
         "figures": [_sound_chart(context, comparisons[-1])],
         "note": f"{sentences.matching(whole_ear(comparisons[-1]))} {_FAMILY}",
     }
-
-
-@view.register
-def _history(block: History, context: Context) -> View:
-    if not context.has("history"):
-        raise NotApplicable("one visit")
-    figures, notes = [], []
-    for ear, rows in by_ear(context.table("history")):
-        measured = rows.dropna(subset="value")["measure"].unique().tolist()
-        features = feature_names(
-            [name for name in rows["measure"].unique() if name not in ("score", "it")], block.features
-        )
-        title = [ear_name(ear) * (ear != context.ear), *[""] * len(measured)]
-        for names, height in ((["score", "it"], 36), (features, 32)):
-            if names := [name for name in names if name in measured]:
-                panels = [partial(plots.history, context.ordered(rows), name, legend=name == "score") for name in names]
-                figures.append(
-                    figure(
-                        context,
-                        panels,
-                        height,
-                        columns=min(len(names), 3),
-                        titles=title,
-                        margins=(12, 4, 5.5 if height > 32 else 2, 8),
-                    )
-                )
-                title = [""] * len(title)
-        common = rows[rows["common"]]
-        where = joined([snr_phrase(snr) for snr in common["snr"].dropna().unique()])
-        notes.append(
-            f"Joined visits are measured on the sounds that they share{', ' * bool(where)}{where}. Bars are 95% intervals."
-        )
-        notes += ["A hollow point had other sounds or another SNR, and cannot be compared."] * (
-            not rows["common"].all()
-        )
-    # The findings already give these sentences, where a report has them.
-    repeated = any(other.kind == "findings" for other in context.job.layout.spec.blocks())
-    visits, texts = context.comparisons("visit_changes"), []
-    for comparison in visits:
-        row = whole_ear(comparison)
-        role = sentences.visit_role(row, visits, context.job.layout.baseline)
-        texts += [opened(subject(row), sentences.verdict(comparison, role))] * (not repeated)
-        if row.trials_used and row.trials_left_out:
-            notes.append(f"Against {role}, {row.trials_left_out:,.0f} trials with no counterpart were left out.")
-    return {"paragraphs": texts, "figures": figures, "note": " ".join(dict.fromkeys(notes))}
-
-
-@view.register
-def _reference(block: Reference, context: Context) -> View:
-    if not context.has("reference"):
-        raise NotApplicable("no reference group was given")
-    table, figures, texts = latest(context.table("reference")), [], []
-    if table["error"].isna().all():
-        raise NotApplicable(table["note"].iloc[0])
-    for _, own in by_ear(table.dropna(subset="error")):
-        for condition in (*context.conditions(), None):
-            rows = own[same(own["condition"], condition)].nlargest(_MOST_SOUNDS, "excess")
-            if len(rows):
-                label, harder = context.label(records(rows)[0], snr=False), records(rows[rows["harder"]])
-                found = joined(
-                    [
-                        f"{row.stimulus} ({percent(row.error)} errors, against {percent(row.reference_error)})"
-                        for row in harder
-                    ]
-                )
-                texts.append(
-                    opened(
-                        label,
-                        f"clearly harder than for the group: {found}."
-                        if found
-                        else "no sound was clearly harder than for the group.",
-                    )
-                )
-                figures.append(
-                    figure(
-                        context,
-                        [partial(plots.reference_errors, rows)],
-                        36,
-                        titles=[label[:30]],
-                        margins=(12, 3, 5.5, 7),
-                    )
-                )
-    people = sorted({int(table["people"].min()), int(table["people"].max())})
-    note = f"The group is {' to '.join(map(str, people))} other people. Each sound is compared at the SNRs that this ear and they share."
-    return {"paragraphs": texts, "figures": figures, "note": note}

@@ -54,7 +54,8 @@ def _effect(block: blocks.CohortEffect, context: Context) -> View:
         else:
             clear = "a clear effect" if row.p_value < 0.05 else "so the cohort as a whole shows no clear effect"
             text += (
-                f"the mean matched effect over {row.listeners} {row.unit}s was {signed(100 * row.difference, 1)} syllables "
+                f"the mean matched effect over {row.listeners} {row.unit}s was {signed(100 * row.difference, 1)} "
+                "syllables "
                 f"correct in 100 (95% interval {signed(100 * row.low, 1)} to {signed(100 * row.high, 1)}; "
                 f"p {'= ' * (row.p_value >= 0.001)}{p_text(row.p_value)}), {clear}."
             ) + ("" if is_null(row.note) else " " + sentence(row.note))
@@ -87,7 +88,8 @@ def _condition_scatter(block: blocks.ConditionScatter, context: Context) -> View
     pairs = _pairs(context, "cohort_changes", "verdict")
     return {
         "figures": [figure(context, [partial(plots.condition_scatter, rows)], 66) for _, rows in pairs],
-        "note": "Each point is an ear, on the tokens and SNRs tested in both conditions. Below the line is fewer errors.",
+        "note": "Each point is an ear, on the tokens and SNRs tested in both conditions. "
+        "Below the line is fewer errors.",
     }
 
 
@@ -147,7 +149,8 @@ def _angles(block: blocks.Angles, context: Context) -> View:
         texts.append(
             f"From {row.baseline} to {row.against}, the {'mean' if row.statistic == 'mean' else 'standard deviation'} "
             f"changed by {signed(row.difference, 1)}° (95% interval {signed(row.low, 1)} to {signed(row.high, 1)}; "
-            f"paired t = {signed(row.t, 2)} over {row.tokens} tokens, p {'= ' * (row.p_value >= 0.001)}{p_text(row.p_value)})."
+            f"paired t = {signed(row.t, 2)} over {row.tokens} tokens, "
+            f"p {'= ' * (row.p_value >= 0.001)}{p_text(row.p_value)})."
         )
     figures = [
         figure(
@@ -204,8 +207,9 @@ def hardest_items(summary: pd.DataFrame, unit: str, count: int) -> list[str]:
 @view.register
 def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
     summary = context.ordered(context.table("token_summary")).sort_values("condition", kind="stable")
-    tokens, rows = summary[summary["unit"] == "token"], []
-    for item in hardest_items(summary, "token", block.count):
+    tokens, unit = judged_rows(*(summary[summary["unit"] == name] for name in ("token", "stimulus")))
+    rows = []
+    for item in hardest_items(tokens, "token" if unit == "token" else "stimulus", block.count):
         for number, row in enumerate(records(tokens[tokens["item"] == item])):
             texts = [
                 item * (number == 0),
@@ -220,6 +224,9 @@ def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
         raise NotApplicable("no trials pass the block's filter")
     return {
         "rows": rows,
-        "note": "Means over ears, at the SNRs that all of them share. An arrow marks a change in entropy from the baseline "
-        "with p < 0.05, unadjusted. Two ears differ when their angle is over 30°, which few trials can cause by chance.",
+        "unit": unit,
+        "note": "Means over ears, at the SNRs that all of them share. "
+        "An arrow marks a change in entropy from the baseline "
+        "with p < 0.05, unadjusted. Two ears differ when their angle is over 30°, "
+        "which few trials can cause by chance.",
     }

@@ -57,7 +57,10 @@ def _features(block: Features, context: Context) -> View:
                 for row in silent
             )
             share = percent(max(row.no_response_share for row in silent))
-            text = f"{share} of trials had no usable response, and silence can look like information. On answered trials: {answered}."
+            text = (
+                f"{share} of trials had no usable response, and silence can look like information. "
+                f"On answered trials: {answered}."
+            )
             notes.append(sentences.opened(context.label(test), text))
         elif test.no_response_share > 0:
             notes.append(
@@ -65,6 +68,8 @@ def _features(block: Features, context: Context) -> View:
                     context.label(test, snr=False), f"no response on {percent(test.no_response_share)} of trials."
                 )
             )
+    if len(set(rows["ear"].fillna(""))) < len(tests):
+        notes.append("These are single tests: to compare them, use the matched change.")
     drawn = rows[rows["it"].notna() & ~rows["few_trials"]]
     panels = [partial(plots.feature_bars, context.ordered(own)) for _, own in by_ear(drawn)]
     return {

@@ -63,9 +63,14 @@ def _test_sentences(block: Findings, context: Context, test: Any) -> str:
 
 @view.register
 def _findings(block: Findings, context: Context) -> View:
+    verdicts = _verdicts(context)
+    several_snrs = context.table("information")["snr"].nunique() > 1
     return {
-        "verdicts": _verdicts(context),
+        "verdicts": verdicts,
         "tests": [_test_sentences(block, context, test) for test in context.main_tests()],
+        "note": "A change is measured over all the sounds and SNRs that both sides share."
+        if verdicts and several_snrs
+        else "",
     }
 
 

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from cmcore import plots
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, records, same
@@ -12,19 +14,27 @@ from cmcore.spec.blocks import Audiogram
 from cmcore.tables.wording import day, ear_name, is_null
 
 
-def _grade(row: Any) -> str:
+def _grade(row: Any, thresholds: pd.DataFrame) -> str:
     opening = ", ".join(filter(None, [ear_name(row.ear), day(row.date)]))
     if is_null(row.grade):
         return opened(opening, f"no grade, because {row.reason}.")
-    grade = "normal hearing" if row.grade == "normal" else f"{row.grade} hearing loss"
-    return opened(opening, f"{grade} (WHO 2021), with a mean of {row.average:g} dB HL at 0.5, 1, 2 and 4 kHz.")
+    grade = "in the normal range" if row.grade == "normal" else f"a {row.grade} loss"
+    text = f"the mean of 0.5, 1, 2 and 4 kHz is {row.average:g} dB HL, {grade} by WHO 2021."
+    # A mean can hide a steep loss.
+    own = thresholds[same(thresholds["ear"], row.ear) & ~thresholds["aided"]]
+    worst = records(own.sort_values(["no_response", "threshold"]))[-1]
+    if worst.no_response:
+        text += f" There was no response at {worst.frequency / 1000:g} kHz."
+    elif worst.threshold >= max(row.average + 20, 35):
+        text += f" The threshold reaches {worst.threshold:g} dB HL at {worst.frequency / 1000:g} kHz."
+    return opened(opening, text)
 
 
 @view.register
 def _audiogram(block: Audiogram, context: Context) -> View:
     if not context.has("audiograms"):
         raise NotApplicable("no audiogram was given")
-    grades = [_grade(records(rows)[0]) for _, rows in by_ear(context.table("grades"))]
+    grades = [_grade(records(rows)[0], context.table("audiograms")) for _, rows in by_ear(context.table("grades"))]
     gains, notes = [], []
     for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
         rows = records(frame)

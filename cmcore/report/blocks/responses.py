@@ -36,7 +36,8 @@ def _curves(block: Curves, context: Context) -> View:
             titles = [ear_name(ear) * (ear != context.ear), ""]
             figures.append(figure(context, panels, 40, titles=titles))
             notes.append(
-                f"Joined points rest on the same {rows['stimuli'][rows['common']].max()} sounds, and bars are 95% intervals."
+                f"Joined points rest on the same {rows['stimuli'][rows['common']].max()} sounds, "
+                "and bars are 95% intervals."
             )
             notes += ["A hollow point was tested on other sounds, and cannot be compared."] * (not rows["common"].all())
             notes += [f"IT is left out below {_FEW_TRIALS} trials a sound."] * bool(rows["few_trials"].any())
@@ -100,7 +101,7 @@ def _hardest(block: HardestSounds, context: Context) -> View:
             tables.append((context.label(test), rows))
     if not tables:
         raise NotApplicable("no errors")
-    marked = any("†" in heard for _, rows in tables for _, _, heard in rows)
+    marked = any("* " in heard for _, rows in tables for _, _, heard in rows)
     return {"tables": tables, "note": UNUSUAL * marked}
 
 
@@ -147,7 +148,10 @@ def _patterns(block: Patterns, context: Context) -> View:
             labels.append(context.label(test, snr=False))
     if not figures:
         raise NotApplicable(ONE_SNR)
-    text = "the hardest sounds that were tested at several SNRs. The solid line is the correct answer, and the others are its commonest confusions."
+    text = (
+        "the hardest sounds that were tested at several SNRs. The solid line is the correct answer, "
+        "and the others are its commonest confusions."
+    )
     return {"figures": figures, "note": sentences.opened("; ".join(filter(None, labels)), text)}
 
 

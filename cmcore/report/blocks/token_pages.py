@@ -36,8 +36,9 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         return context.ordered(table) if "condition" in table else table
 
     def draw(panels: list[Any], height: float, **options: Any) -> Any:
-        return figure(context, panels, height, **({"width": 180, "columns": min(len(panels), 2)} | options))
+        return figure(context, panels, height, **{"width": 180, "columns": min(len(panels), 2), **options})
 
+    panels: list[Any]
     members = own("cluster_members")
     bars = partial(plots.confusion_bars, responses=main_confusions(members))
     patterns = list(series(own("cohort_confusions").dropna(subset="snr"), "condition"))
