@@ -13,8 +13,7 @@ from cmcore.analysis.study import Study, cached
 from cmcore.errors import InputError, listed, quoted
 from cmcore.tables.schemas import conform
 from cmcore.tables.selection import matches
-from cmcore.tables.sheets import as_text
-from cmcore.tables.values import EVIDENT_BASELINE
+from cmcore.tables.values import EVIDENT_BASELINE, as_text
 
 
 @dataclass(frozen=True)

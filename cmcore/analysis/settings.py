@@ -8,7 +8,7 @@ import pandas as pd
 
 from cmcore.errors import InputError, choices, quoted
 from cmcore.tables.features import FeatureTable
-from cmcore.tables.sheets import as_text
+from cmcore.tables.values import as_text
 
 
 @dataclass(frozen=True)

@@ -178,7 +178,7 @@ def _fold_in_batch(groups: Array, counts: Array, iterations: int) -> Array:
         rows = proportions(jnp.where(valid & (groups.sum(0) > 0), counts, 0))
         groups = jnp.maximum(groups, _FLOOR)
         start = jnp.full((len(groups), len(rows)), 1 / len(groups), rows.dtype)
-        weights = _repeat(lambda weights: _step((weights, groups), rows, 1)[0], start, iterations)
+        weights = _repeat(lambda weights: _step((weights, groups), rows, 1.0)[0], start, iterations)
         return jnp.where(valid, proportions(weights.T) * (rows.sum(1, keepdims=True) > 0) + 0 * groups.sum(), jnp.nan)
 
     return jnp.vectorize(fold_in, signature="(g,c),(r,c)->(r,g)")(groups, counts)

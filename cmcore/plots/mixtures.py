@@ -30,9 +30,8 @@ def plsi_simplex(weights: pd.DataFrame, *, ax: Axes, by: str = "condition") -> N
         ax.plot(*corners[[first, second]].T, color=GREY, lw=0.6, ls="--" if hidden else "-")
     for number, corner in enumerate(corners):
         outward = corner - corners.mean(0)
-        ax.text(
-            *(corner + 0.09 * outward / np.hypot(*outward)), str(number + 1), ha="center", va="center", weight="bold"
-        )
+        x, y = corner + 0.09 * outward / np.hypot(*outward)
+        ax.text(x, y, str(number + 1), ha="center", va="center", weight="bold")
     entries = []
     for name, rows, look in style.series(weights, by):
         points = np.unique((rows["weight"].to_numpy().reshape(-1, size) @ corners).round(3), axis=0)

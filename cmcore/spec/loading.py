@@ -53,7 +53,7 @@ def load_spec(source: PathLike) -> LoadedSpec:
 
 
 def parse_spec(text: str, name: str) -> Spec:
-    data, lines = parse_yaml(text, name)
+    data, lines = parse_yaml(text.replace("\u00a0", " "), name)  # as pasted from a web page
     if not isinstance(data, dict):
         raise InputError(f"{name}: a spec has keys such as version, title and sections. `cmcore spec` prints one.")
     if str(data.get("version")).isdecimal() and float(data["version"]) > VERSION:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -12,13 +12,23 @@ from cmcore.spec import cohort_blocks  # noqa: F401 (its models join BLOCKS)
 from cmcore.spec.blocks import BLOCKS, Block, Model, Text, Texts
 
 VERSION = 1
+
+
+def _with_kind(block: Any) -> Any:
+    """A block may be written as its kind alone."""
+    block = {"kind": block} if isinstance(block, str) else block
+    if not isinstance(block, dict):
+        return block
+    return dict(("kind", str(value).lower()) if key.lower() == "kind" else (key, value) for key, value in block.items())
+
+
 if TYPE_CHECKING:
     AnyBlock = Block
 else:
     AnyBlock = Annotated[
         reduce(or_, BLOCKS.values()),
         Field(discriminator="kind"),
-        BeforeValidator(lambda value: {"kind": value} if isinstance(value, str) else value),
+        BeforeValidator(_with_kind),
     ]
 _Size = Annotated[int, Field(ge=1, le=12)]
 
@@ -71,10 +81,7 @@ class Spec(Model):
     scope: Literal["patient", "cohort"] = "patient"
     title: Text = "Speech perception report"
     clinic: Clinic = Field(default_factory=Clinic)
-    paper: Annotated[
-        Literal["A4", "letter", "legal"],
-        BeforeValidator(lambda value: {"a4": "A4"}.get(str(value).lower(), str(value).lower())),
-    ] = "A4"
+    paper: Literal["A4", "letter", "legal"] = "A4"
     header: Texts = Field(default_factory=lambda: ["name", "date_of_birth", "clinician"])
     signature: bool = False
     input: Input = Field(default_factory=Input)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cmcore.errors import Faults, InputError, listed, quoted
+from cmcore.errors import Faults, InputError, listed, log, quoted
 from cmcore.tables import values
 from cmcore.tables.columns import Table, candidates, table_below
 from cmcore.tables.dates import order_of, parse_date
@@ -71,7 +71,8 @@ def _no_header(sheet: Sheet) -> str:
 
 def _frequency(cell: str) -> int:
     found = re.fullmatch(
-        r"(?:x|f|hz)?[ _]?([\d.,]+?)(?:[ _(]*(k?)(?:hz)?\)?)", re.sub(r"(?<=\d)\s(?=\d)", "", cell.casefold())
+        r"(?:x|f|hz)?[ _]?([\d.,]+?(?:e\+?\d+)?)(?:[ _(]*(k?)(?:hz)?\)?)",
+        re.sub(r"(?<=\d)\s(?=\d)", "", cell.casefold()),
     )
     size = values.number(found[1]) if found else 0
     hertz = round(size * 1000 if size <= 20 or (found and found[2]) else size)
@@ -138,6 +139,8 @@ def _convert(sheet: Sheet, header: int, options: ReadOptions, faults: Faults) ->
     else:
         frequencies = _frequency_columns(list(table.cells))
         table.typed |= {name: name for name in frequencies}
+    if ignored := [name for name in table.cells if name not in (*_ROLES, *frequencies)]:
+        log.warning("Ignored columns of %s: %s.", sheet.place, listed(ignored))
     parts = [_levels(table, column, faults).assign(frequency=hertz).join(keys) for column, hertz in frequencies.items()]
     return as_plain_text(pd.concat(parts))
 

@@ -83,13 +83,15 @@ def _read(sheet: Sheet) -> Classes:
     sheet.top[header][0] = sheet.top[header][0] or "label"
     table, faults = table_below(sheet, header, (), {}), Faults()
     table.typed = {name: name for name in table.cells}
-    first, *features = table.cells.columns
+    features = [name for n, name in enumerate(table.cells) if not (n and name.casefold() in ("remarks", "notes"))]
+    first = next((name for name in features if table.cells[name].is_unique), features[0])
+    features.remove(first)
     labels = list(table.convert(first, lambda cell: label(values.required_text(cell)), faults))
     columns = {name: list(table.convert(name, lambda cell: values.text(cell.casefold()), faults)) for name in features}
     for row in table.cells.index[pd.Index(labels).duplicated()][:10]:
         faults.add(f"{sheet.at(row)}: this label is listed twice.")
-    if not labels:
-        faults.add(f"{sheet.place}: there are no labels under the header.")
+    if not labels or not features:
+        faults.add(f"{sheet.place}: there are no labels, or no features, under the header.")
     faults.raise_any()
     return {
         name: {text: value for text, value in zip(labels, column) if isinstance(value, str)}

@@ -18,6 +18,7 @@ from cmcore.tables.sounds import sounds_of, split_frame
 
 _TOTAL = re.compile(r"(row|col|column|grand)?(totals?|sums?)|all|σ|trials")
 _SUMMARY = re.compile(r"%|\b(percent|correct|score|accuracy)\b", re.IGNORECASE)
+_REMARKS = re.compile(r"remarks?|notes?|comments?", re.IGNORECASE)
 _ZERO = ("", "-", "–", "—", ".", "·")
 
 
@@ -30,22 +31,27 @@ class Corner:
 
 
 def find_matrix(sheet: Sheet, options: ReadOptions) -> Corner | None:
-    """The first row whose labels recur down a column to their left."""
+    """The first row whose labels recur down a column, over cells that hold numbers."""
     if sheet.cells.shape[1] < 3 or len(sheet.cells) > 5 * limits.PER_PATIENT["stimulus"] + limits.TITLE_ROWS:
         return None
+    grid = sheet.cells.to_numpy(object)
     for row, cells in enumerate(sheet.top):
+        if sum(map(bool, cells)) < 2 or any(":" in cell[:-1] and len(cell) > 5 for cell in cells[2:]):
+            continue
         found = []
-        for column in range(min(5, len(cells) - 2)):
-            across = _cleaned(cells[column + 1 :], options)
-            if len(across) > 1 and not any(":" in cell[:-1] and len(cell) > 5 for cell in across):
-                found.append(
-                    (_overlap(_cleaned(sheet.cells[column].iloc[row + 1 :].tolist(), options), across), column)
-                )
-        overlap, column = max(found, default=(0, 0))
-        below = sheet.cells.iloc[row + 1 : row + 4, column + 1 :].to_numpy(object).ravel()
-        numeric = [cell in _ZERO or re.search(r"\d", cell) is not None for cell in below]
-        if overlap and np.mean(numeric) > 0.7 and not role_of(cells[0], ("patient", "date")):
-            return Corner(row, column)
+        for column in {*range(min(5, len(cells))), len(cells) - 1}:
+            down = _cleaned(grid[row + 1 :, column].tolist(), options)
+            across = _cleaned(cells[:column] + cells[column + 1 :], options)
+            overlap = _overlap(down, across) if len(across) > 1 else 0
+            # Counts recur too, so labels that are all numbers must be the same both ways.
+            numbers = all(re.fullmatch(r"[\d.,]+", text) for text in down)
+            if overlap and (not numbers or (down == across and len(down) >= sum(map(bool, cells)) - 2)):
+                found.append((overlap, -column))
+        if found and not role_of(cells[0], ("patient", "date")):
+            column = -max(found)[1]
+            below = np.delete(grid[row + 1 : row + 4], column, 1)[:, column if column < len(cells) - 1 else 0 :]
+            if np.mean([cell in _ZERO or re.search(r"\d", cell) is not None for cell in below.ravel()]) > 0.6:
+                return Corner(row, column)
     return None
 
 
@@ -65,7 +71,20 @@ def _overlap(down: set[str], across: set[str]) -> int:
 
 def matrix_table(sheet: Sheet, corner: Corner, options: ReadOptions) -> Table:
     """A row for each cell that is not zero."""
-    grid = sheet.cells.iloc[corner.row :, corner.column :].astype(object)
+    grid = sheet.cells.iloc[corner.row :].astype(object)
+    down = _cleaned(grid[corner.column].iloc[1:].tolist(), options)
+    # Beside the responses there may be remarks, a banner or row numbers. None of those is headed by a stimulus.
+    responses = [
+        number
+        for number, column in grid.drop(columns=corner.column).items()
+        if _overlap(down, _cleaned([column.iloc[0]], options))
+        or (
+            (number > corner.column or corner.column == grid.shape[1] - 1)
+            and column.iloc[1:].map(lambda cell: cell in _ZERO or bool(re.search(r"\d", cell))).mean() > 0.5
+            and not _REMARKS.fullmatch(column.iloc[0])
+        )
+    ]
+    grid = grid[[corner.column, *responses]]
     grid = grid[(grid != "").any(axis=1) & ~grid.iloc[:, 0].str.match(r"#(\s|$)").astype(bool)]
     title, stimuli = grid.iloc[0, 0], grid.iloc[1:, 0]
     grid = grid.loc[:, (grid != "").any()]

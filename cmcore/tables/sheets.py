@@ -1,13 +1,11 @@
 """Opens CSV, TSV, xlsx and Parquet files as grids of text."""
 
 import csv
-import datetime
 import hashlib
 import io
 import itertools
 import os
 import re
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,10 +19,12 @@ import pandas as pd
 
 from cmcore import limits
 from cmcore.errors import InputError, quoted
+from cmcore.tables.values import as_text
+from cmcore.tables.workbooks import workbook_cells
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *_WORKBOOKS)
 
 
@@ -100,7 +100,7 @@ def open_sheets(path: Path) -> list[Sheet]:
         cells, widths = _text_cells(decode(data, path.name), path.name)
         return [Sheet(cells, path, None, sha256, widths)]
     try:
-        grids = {None: _parquet_cells(data)} if suffix == ".parquet" else _workbook_cells(data)
+        grids = {None: _parquet_cells(data)} if suffix == ".parquet" else workbook_cells(data)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a damaged workbook can surface as a Rust panic, which is no Exception
@@ -123,17 +123,6 @@ def frame_sheet(frame: pd.DataFrame, label: str) -> Sheet:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{label}: expected a pandas DataFrame; got {type(frame).__name__}.")
     return Sheet(_frame_cells(frame), label=label)
-
-
-def as_text(cell: Any) -> str:
-    """What a person sees in a typed cell."""
-    if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else str(int(cell)) if cell.is_integer() else str(cell)
-    if cell is None or cell is pd.NaT or cell is pd.NA:
-        return ""
-    return cell.strftime("%Y-%m-%d") if isinstance(cell, datetime.date) else str(cell)
 
 
 def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
@@ -204,32 +193,3 @@ def _parquet_cells(data: bytes) -> pd.DataFrame:
     frame = file.read().to_pandas()
     labelled = frame.index.names != [None] or not pd.api.types.is_integer_dtype(frame.index)
     return _frame_cells(frame.reset_index() if labelled else frame)
-
-
-def _workbook_cells(data: bytes) -> dict[Any, pd.DataFrame]:
-    from python_calamine import CalamineWorkbook
-
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        _check_workbook_size(zipfile.ZipFile(io.BytesIO(data)))
-    workbook, grids = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}
-    for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
-        rows = [[as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-        for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-            for row in rows[first + 1 : last + 1]:  # a cell merged downwards holds for all its rows
-                row[column : column + 1] = rows[first][column : column + 1]
-        grids[name] = pd.DataFrame(rows, dtype="str").astype("category")
-    return grids
-
-
-def _check_workbook_size(archive: zipfile.ZipFile) -> None:
-    if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
-        raise ValueError(f"the limit for a workbook is {limits.WORKBOOK_BYTES:,} bytes unzipped")
-    # A sheet is loaded as a full rectangle, so one stray cell in the far corner would take all memory.
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/"):
-            filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name))
-            letters = max((len(column), column) for column, _ in filled)[1] if filled else b""
-            columns = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
-            if columns > limits.COLUMNS or (filled and columns * int(filled[-1][1]) > limits.TABLE_CELLS / 10):
-                raise ValueError(f"a sheet reaches column {letters.decode()} and row {int(filled[-1][1])}")

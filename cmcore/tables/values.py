@@ -1,8 +1,13 @@
 """What the text of one cell means. Each parser raises a ValueError that says what it expected."""
 
+import datetime
 import math
 import re
 import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from cmcore import limits
 
@@ -18,11 +23,24 @@ EVIDENT_BASELINE = re.compile(r"flat([ _-]?gain)?|fg|un-?aided|no[ _-]?aid|basel
 IMPLANT = re.compile(r"\b(ci|abi|cochlear|implant(s|ed)?)\b", re.IGNORECASE)
 
 
+def as_text(cell: Any) -> str:
+    """What a person sees in a typed cell."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(int(cell)) if cell.is_integer() else str(cell)
+    if cell is None or cell is pd.NaT or cell is pd.NA:
+        return ""
+    return cell.strftime("%Y-%m-%d") if isinstance(cell, datetime.date) else str(cell)
+
+
 def text(cell: str) -> str | None:
     """A name or label, with composed accents and single spaces. Blank is absent."""
     cleaned = unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()
     if len(cleaned) > limits.LABEL_LETTERS or re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffd]", cleaned):
         raise ValueError(f"expected one line of at most {limits.LABEL_LETTERS} letters (is a quote left open?)")
+    if re.fullmatch(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)", cleaned):
+        raise ValueError("that is a spreadsheet's error, so mend its formula")
     # An apostrophe before a formula's first sign is how spreadsheets, and cmcore's own CSV, mark text.
     return re.sub(r"^'(?=[=+@-])", "", " ".join(cleaned.split())) or None
 

@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+
+import cmcore
+from cmcore.core.audibility import consistency_p_value
+from tests.listeners import ROOT
+
+KEY = jax.random.key(0)
+FUNCTIONS = {
+    **{
+        name: getattr(cmcore, name)
+        for name in ("entropy", "mutual_information", "information_transfer", "nal_r", "nal_rp")
+    },
+    **{name: getattr(cmcore, name) for name in ("jackknife_it", "bootstrap_it", "estimate_it")},
+    "jackknife": partial(cmcore.jackknife, cmcore.information_transfer),
+    "bootstrap": partial(cmcore.bootstrap, cmcore.information_transfer, key=KEY),
+    "expected_it": partial(cmcore.expected_it, trials_per_row=5),
+    "hellinger_angle": lambda counts: cmcore.hellinger_angle(counts, counts[0]),
+    "binomial_interval": lambda counts: cmcore.binomial_interval(counts, counts + 1),
+    "kmeans": partial(cmcore.kmeans, n_clusters=3, key=KEY),
+    "plsi": partial(cmcore.plsi, n_groups=3, key=KEY),
+    "choose_n_groups": partial(cmcore.choose_n_groups, most=2, key=KEY),
+    "sinfa": partial(cmcore.sinfa, stimulus_features=np.arange(18).reshape(9, 2) % 3),
+    "simulate_estimators": partial(cmcore.simulate_estimators, trials_per_row=[5], key=KEY, replications=4),
+    "audibility": lambda counts: consistency_p_value(KEY, counts[0], counts[1, 0]),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_function_lowers_for_cuda_without_tf32(name):
+    function = jax.jit(lambda counts: jax.tree.leaves(FUNCTIONS[name](counts)))
+    exported = jax.export.export(function, platforms=["cuda"])(jax.ShapeDtypeStruct((4, 9, 9), np.float32))
+    products = [line for line in exported.mlir_module().splitlines() if "dot_general " in line]
+    assert exported.platforms == ("cuda",) and all("HIGHEST" in line for line in products)
+
+
+def test_chunks_lose_and_reorder_nothing():
+    counts = np.random.default_rng(0).integers(0, 9, (23, 4, 4))
+    result = cmcore.across_devices(cmcore.jackknife_it, counts, chunk=5)
+    np.testing.assert_allclose(result.value, cmcore.jackknife_it(counts).value, atol=1e-6)
+
+
+def test_four_devices_give_the_results_of_one(tmp_path):
+    code = """if True:
+        import sys, jax, numpy as np, cmcore
+        from tests.listeners import patient
+        assert jax.local_device_count() == 4
+        where = cmcore.across_devices(lambda rows: 0 * rows + jax.lax.axis_index("batch"), np.ones(8, int))
+        assert where.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+        for name, table in cmcore.analyze(patient(), ["information", "tokens"]).items():
+            table.to_parquet(f"{sys.argv[1]}/{name}")
+    """
+    forced = os.environ | {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-c", code, tmp_path], env=forced, cwd=ROOT, check=True)
+    import pandas as pd
+
+    from tests.listeners import patient
+
+    for name, table in cmcore.analyze(patient(), ["information", "tokens"]).items():
+        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / name), table, atol=1e-5)

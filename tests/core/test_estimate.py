@@ -1,0 +1,89 @@
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special
+
+import cmcore
+from benchmarks.panel import judge, public_panel
+from cmcore.core import estimate, row_model
+from tests.core.strategies import matrices
+from tests.listeners import iowa
+
+
+@given(matrices, st.permutations(range(6)), st.permutations(range(7)))
+def test_order_and_empty_lines_change_nothing(counts, down, across):
+    plain, changed = cmcore.estimate_it(counts), cmcore.estimate_it(np.pad(counts, ((0, 2), (0, 2)))[down][:, across])
+    assert np.array(jax.tree.leaves(changed)) == pytest.approx(np.array(jax.tree.leaves(plain)), abs=2e-5)
+    assert 0 <= plain.low <= plain.value <= plain.high <= 1
+
+
+@given(matrices)
+def test_more_confidence_widens_the_interval(counts):
+    narrow, wide = cmcore.estimate_it(counts, 0.8), cmcore.estimate_it(counts, 0.99)
+    assert wide.low <= narrow.low + 1e-6 and narrow.high <= wide.high + 1e-6 and narrow.low < narrow.high
+
+
+def test_confidence_in_percent_is_refused():
+    with pytest.raises(ValueError, match=r"0\.95"):
+        cmcore.estimate_it(np.eye(2), 95.0)
+
+
+def test_grassbergers_estimate_follows_his_recurrence():
+    table = np.zeros(400)
+    table[1] = -np.euler_gamma - np.log(2)
+    for count in range(2, 400):
+        table[count] = table[count - 1] + (count % 2 == 0) * 2 / (count - 1)
+    counts = np.array([[150, 3, 1], [40, 201, 2]])
+    rows = counts.sum(1)
+    lost = counts.sum(0) @ table[counts.sum(0)] - (counts * table[counts]).sum()
+    sent = special.xlogy(rows, rows.sum() / rows).sum()
+    assert estimate._grassberger(jax.numpy.asarray(counts, float)) == pytest.approx(1 - lost / sent, abs=1e-5)
+
+
+def test_the_row_model_matches_importance_sampling():
+    counts, alpha, beta = np.array([[4.0, 1, 0], [1, 2, 2]]), 3.0, 2.0
+    arguments = [jax.numpy.asarray(part) for part in (counts, alpha, beta)]
+    evidence, entropy, mean, _ = row_model._fit(*arguments)
+    shared, random = (
+        np.asarray(row_model._shared_distribution(arguments[0], arguments[2]), float),
+        np.random.default_rng(0),
+    )
+    favourites = np.eye(3)[random.choice(3, 400_000, p=shared / shared.sum())]
+    draws = random.gamma(beta * shared + alpha * favourites)
+    draws /= draws.sum(1, keepdims=True)
+    weights = np.prod(draws ** counts[:, None], -1)
+    assert evidence == pytest.approx(np.log(weights.mean(1)).sum(), abs=0.01)
+    weights /= weights.sum(1, keepdims=True)
+    np.testing.assert_allclose(mean, weights @ draws, atol=0.003)
+    np.testing.assert_allclose(entropy, weights @ special.entr(draws).sum(1), atol=0.003)
+
+
+def test_many_trials_give_the_true_value():
+    counts = iowa("subject2") * 4000
+    result, truth = cmcore.estimate_it(counts), cmcore.information_transfer(counts)
+    assert result.low < truth < result.high < result.low + 0.004
+
+
+@pytest.mark.parametrize("size", [2, 16])
+def test_a_perfect_matrix_reaches_1_with_an_interval_that_is_not_empty(size):
+    result = cmcore.estimate_it(10 * np.eye(size))
+    assert result.high == 1 and 0.4 < result.low < 0.97
+
+
+@pytest.mark.parametrize(("size", "trials"), [(2, 40), (3, 25), (16, 5), (16, 10), (16, 40)])
+@pytest.mark.parametrize("lean", [0, 1.5])
+def test_a_guessers_interval_includes_0(size, trials, lean):
+    shares = special.softmax(lean * np.linspace(-1, 1, size))
+    samples = np.random.default_rng(0).multinomial(trials, shares, (300, size))
+    assert (cmcore.estimate_it(samples).low == 0).mean() >= 0.9
+
+
+def test_it_beats_the_jackknife_and_covers_on_a_small_panel():
+    results = judge(public_panel(), [5, 10], 150).groupby("trials")
+    means = results.mean(numeric_only=True)
+    assert (means["bias"] / means["jackknife_bias"] <= [0.4, 0.5]).all()
+    assert (means["rmse"] / means["jackknife_rmse"] <= [0.7, 0.9]).all()
+    assert (means["coverage"] >= 0.93).all() and (results["coverage"].min() >= 0.85).all()
+    assert (means["width"] / means["rmse"] <= 5).all()

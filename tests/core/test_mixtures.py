@@ -1,0 +1,120 @@
+import itertools
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from jax.test_util import check_grads
+from scipy import special
+from sklearn.cluster import KMeans
+from sklearn.decomposition import NMF
+
+import cmcore
+from tests.core.strategies import matrices
+
+KEY = jax.random.key(0)
+GROUPS = np.array([[0.95, 0.05, 0, 0, 0, 0], [0, 0, 0.8, 0.2, 0, 0], [0, 0.2, 0, 0, 0.4, 0.4]])
+
+
+def planted(rows=60, trials=200):
+    random = np.random.default_rng(0)
+    weights = random.dirichlet(np.full(3, 0.2), rows)
+    return random.multinomial(trials, weights @ GROUPS), weights
+
+
+def test_kmeans_has_the_hand_worked_centroid_and_cost():
+    result = cmcore.kmeans([[5, 0], [0, 7], [0, 0]], 1, key=KEY)
+    assert result.centroids.tolist() == [[0.5, 0.5]] and result.cost == 1 and result.assignments.tolist() == [0, 0, -1]
+
+
+def test_kmeans_matches_scikit_learn_and_ignores_padding():
+    counts, _ = planted()
+    oracle = KMeans(3, n_init=10, random_state=0).fit(np.sqrt(counts / 200))
+    result, padded = cmcore.kmeans(counts, 3, key=KEY), cmcore.kmeans(np.pad(counts, ((0, 9), (0, 2))), 3, key=KEY)
+    assert result.cost == pytest.approx(oracle.inertia_, rel=1e-3)
+    assert padded.assignments.tolist() == result.assignments.tolist() + [-1] * 9
+    assert (np.diff(cmcore.entropy(result.probabilities)) > 0).all()
+
+
+def test_kmeans_is_safe_with_fewer_distinct_rows_than_clusters():
+    result = cmcore.kmeans([[5, 0], [9, 0], [1, 1], [3, 3]], 4, key=KEY)
+    assert result.assignments.tolist() == [0, 0, 1, 1] and result.cost == pytest.approx(0, abs=1e-6)
+    assert np.isfinite(result.centroids).all()
+
+
+@given(matrices)
+def test_each_row_goes_to_its_nearest_centroid(counts):
+    result, filled = jax.device_get(cmcore.kmeans(counts, 2, key=KEY)), counts.sum(1) > 0
+    points = np.sqrt(counts[filled] / counts[filled].sum(1, keepdims=True))
+    distances = ((points[:, None] - result.centroids[result.centroids.any(1)]) ** 2).sum(-1)
+    assert distances.min(1).sum() == pytest.approx(result.cost, abs=1e-4)
+    assert distances[np.arange(len(points)), result.assignments[filled]].sum() == pytest.approx(result.cost, abs=1e-4)
+
+
+@pytest.mark.parametrize("restarts", [1, 3])
+def test_plsi_recovers_planted_groups_in_order_of_entropy(restarts):
+    counts, weights = planted()
+    model = cmcore.plsi(counts, 3, key=KEY, restarts=restarts)
+    np.testing.assert_allclose(model.groups, GROUPS, atol=0.03)
+    assert abs(model.weights - weights).mean() < 0.02 and model.converged
+    np.testing.assert_allclose(model.fold_in(counts), model.weights, atol=0.01)
+
+
+def test_plsi_reports_its_true_divergence_and_fits_as_well_as_scikit_learn():
+    counts, _ = planted(trials=12)
+    target, model = counts / counts.sum(), jax.device_get(cmcore.plsi(counts, 3, key=KEY))
+    own = special.rel_entr(target, target.sum(1, keepdims=True) * model.weights @ model.groups).sum() / np.log(2)
+    oracle = NMF(3, solver="mu", beta_loss="kullback-leibler", init="nndsvda", max_iter=300, tol=0)
+    fitted = oracle.fit_transform(counts.astype(float)) @ oracle.components_
+    assert model.divergence == pytest.approx(own, abs=1e-5)
+    assert own <= 1.01 * special.rel_entr(target, fitted / fitted.sum()).sum() / np.log(2)
+    np.testing.assert_allclose(model.prior, target.sum(1) @ model.weights, atol=1e-5)
+
+
+@given(matrices)
+def test_em_never_lowers_the_likelihood(counts):
+    divergences = [cmcore.plsi(counts, 2, key=KEY, iterations=steps).divergence for steps in (1, 2, 3, 10)]
+    assert all(later <= earlier + 1e-6 for earlier, later in itertools.pairwise(divergences))
+
+
+def test_plsi_ignores_padding_and_says_when_it_has_not_converged():
+    counts, _ = planted()
+    model, padded = (cmcore.plsi(matrix, 3, key=KEY) for matrix in (counts, np.pad(counts, ((0, 4), (0, 2)))))
+    np.testing.assert_allclose(padded.groups, np.pad(model.groups, ((0, 0), (0, 2))), atol=1e-4)
+    assert not padded.weights[-4:].any() and not cmcore.plsi(counts, 3, key=KEY, iterations=2).converged
+
+
+def test_the_exponent_makes_weights_sparser():
+    plain, sparse = (cmcore.plsi(planted()[0], 3, key=KEY, sparsity=power).weights for power in (1.0, 1.2))
+    assert cmcore.entropy(sparse).mean() < 0.9 * cmcore.entropy(plain).mean()
+
+
+def test_an_invalid_matrix_gives_nan_for_itself_alone():
+    batch = np.stack([planted()[0], -planted()[0]])
+    assert np.isnan(cmcore.plsi(batch, 3, key=KEY).divergence).tolist() == [False, True]
+    assert np.isnan(cmcore.kmeans(batch, 3, key=KEY).cost).tolist() == [False, True]
+
+
+def test_held_out_likelihood_finds_the_planted_number_of_groups():
+    assert cmcore.choose_n_groups(planted()[0], 5, key=KEY).n_groups == 3
+
+
+@pytest.mark.parametrize("iterations", [5, 60])
+def test_plsi_gradients_match_finite_differences(iterations):
+    def outputs(counts):
+        model = cmcore.plsi(counts, 3, key=KEY, iterations=iterations)
+        return model.groups, model.weights, model.divergence
+
+    with jax.enable_x64():
+        check_grads(outputs, (planted(12)[0] + 1.0,), 1, modes=["rev"], eps=1e-5)
+
+
+def test_plsi_gradients_are_finite_with_empty_lines_and_take_little_memory():
+    counts = np.pad(planted()[0], ((0, 3), (0, 3))).astype(np.float32)
+
+    def gradient(iterations):
+        return jax.jit(jax.grad(lambda rows: cmcore.plsi(rows, 3, key=KEY, iterations=iterations).groups[0, 0]))
+
+    assert np.isfinite(gradient(101)(counts)).all()
+    few, many = (gradient(n).lower(counts).compile().memory_analysis().temp_size_in_bytes for n in (101, 10_001))
+    assert many < 12 * few

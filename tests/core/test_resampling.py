@@ -1,0 +1,122 @@
+import itertools
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from scipy import special, stats
+
+import cmcore
+from tests.core.strategies import matrices
+from tests.listeners import iowa
+
+
+def plain_it(counts):
+    def total(part):
+        return special.xlogy(part, part).sum()
+
+    return 1 - (total(counts.sum(0)) - total(counts)) / (total(counts.sum()) - total(counts.sum(1)))
+
+
+@pytest.mark.parametrize(
+    ("counts", "raw", "value"), [([[3, 1], [0, 4]], 0.548795, 0.411154), (iowa("patient"), 0.297090, 0.180509)]
+)
+def test_jackknife_has_the_worked_values(counts, raw, value):
+    result = cmcore.jackknife_it(counts)
+    assert (result.raw, result.value, result.bias) == pytest.approx((raw, value, raw - value), abs=2e-6)
+
+
+def test_jackknife_matches_leaving_out_each_trial():
+    counts = iowa("patient")
+    cells = np.repeat(np.arange(100), counts.ravel())
+    replicates = np.array(
+        [plain_it(np.bincount(np.delete(cells, n), minlength=100).reshape(10, 10)) for n in range(120)]
+    )
+    result = cmcore.jackknife_it(counts)
+    assert result.value == pytest.approx(120 * plain_it(counts) - 119 * replicates.mean(), abs=2e-6)
+    assert result.standard_error == pytest.approx(np.sqrt(119 * replicates.var()), abs=1e-6)
+
+
+@given(matrices)
+def test_fast_and_generic_jackknife_agree(counts):
+    fast = cmcore.jackknife_it(counts)
+    with jax.enable_x64():
+        generic = jax.device_get(cmcore.jackknife(cmcore.information_transfer, counts))
+    assert fast.value == pytest.approx(generic.value, abs=1e-5)
+    assert fast.standard_error == pytest.approx(generic.standard_error, abs=1e-4)
+
+
+def test_jackknife_is_undefined_when_a_replicate_has_one_stimulus():
+    result = cmcore.jackknife_it([[3, 1], [0, 1]])
+    assert np.isnan(result.value) and np.isfinite(result.raw)
+
+
+def test_jackknife_can_be_negative():
+    assert cmcore.jackknife_it(np.full((2, 2), 3)).value < 0
+
+
+def test_generic_resampling_takes_a_statistic_with_an_array_result():
+    counts = iowa("patient")
+    assert cmcore.jackknife(lambda matrix: matrix.sum(0) / matrix.sum(), counts).bias == pytest.approx(
+        np.zeros(10), abs=1e-5
+    )
+    assert cmcore.bootstrap(lambda matrix: matrix.sum(1), counts, key=jax.random.key(0)).value.tolist() == [12] * 10
+
+
+def test_exact_bootstrap_matches_listing_every_resample():
+    counts = np.array([[3, 1, 0], [1, 2, 2]])
+
+    def outcomes(row):
+        splits = [split for split in itertools.product(range(6), repeat=3) if sum(split) == row.sum()]
+        return [(split, stats.multinomial.pmf(split, row.sum(), row / row.sum())) for split in splits]
+
+    mean = sum(p * q * plain_it(np.array([a, b])) for (a, p), (b, q) in itertools.product(*map(outcomes, counts)))
+    assert cmcore.bootstrap_it(counts).value == pytest.approx(2 * plain_it(counts) - mean, abs=2e-6)
+
+
+@given(matrices)
+def test_exact_and_sampled_bootstrap_agree(counts):
+    sampled = cmcore.bootstrap(cmcore.information_transfer, counts, key=jax.random.key(1), resamples=4000)
+    assert sampled.value == pytest.approx(float(cmcore.bootstrap_it(counts).value), abs=0.02)
+
+
+def test_sampled_bootstrap_is_right_for_long_rows():
+    counts = iowa("subject2") * 15
+    sampled = cmcore.bootstrap(cmcore.information_transfer, counts, key=jax.random.key(1), resamples=2000)
+    assert sampled.bias == pytest.approx(float(cmcore.bootstrap_it(counts).bias), abs=5e-4)
+
+
+def test_expected_it_gives_the_raw_relative_biases():
+    truth = iowa("subject1")
+    biases = [100 * (cmcore.expected_it(truth, n) / cmcore.information_transfer(truth) - 1) for n in (5, 10, 20, 40)]
+    assert biases == pytest.approx([944, 540, 272, 129], rel=0.012)
+
+
+@pytest.mark.parametrize("trials", [8, 100, 10_000, 1_000_000])
+@pytest.mark.parametrize("size", [2, 16])
+def test_float32_is_as_good_as_float64(trials, size):
+    random = np.random.default_rng(trials)
+    lopsided = np.r_[1 - 6 / trials, np.full(size - 1, 6 / trials / (size - 1))]
+    batch = np.array(
+        [
+            random.multinomial(trials, (shares[:, None] * random.dirichlet(np.full(size, spread), size)).ravel())
+            for shares in (np.full(size, 1 / size), lopsided)
+            for spread in (0.05, 0.5, 50)
+            for _ in range(5)
+        ]
+    ).reshape(-1, size, size)
+    for function, tolerance in ((cmcore.jackknife_it, 1e-5), (cmcore.bootstrap_it, 1e-4)):
+        single = np.asarray(function(batch).value)
+        with jax.enable_x64():
+            double = np.asarray(function(batch).value)
+        assert (single.dtype, double.dtype) == (np.float32, np.float64) and np.isfinite(double).sum() > 15
+        np.testing.assert_allclose(single, double, atol=tolerance, rtol=0)
+
+
+def test_simulation_gives_the_relative_biases_of_all_three_methods():
+    result = cmcore.simulate_estimators(iowa("subject1"), [5, 10, 20, 40], key=jax.random.key(0), replications=2000)
+    wanted = np.array([[944, 540, 272, 129], [299, 48, -17, -11], [600, 235, 60, 6]]).T / 100
+    # The reference values are simulated too, so their error counts as much again.
+    error = np.sqrt(2) * np.asarray(result.bias_error / result.truth)[:, :3]
+    assert (abs(np.asarray(result.relative_bias)[:, :3] - wanted) < 3 * error).all()
+    assert np.isnan(result.coverage[:, 0]).all() and result.coverage[0, 1] < 0.5 < 0.9 < result.coverage[0, 3]
