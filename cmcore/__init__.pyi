@@ -32,6 +32,7 @@ from .core.simulation import simulate_estimators as simulate_estimators
 from .core.sinfa import Sinfa as Sinfa
 from .core.sinfa import sinfa as sinfa
 from .errors import InputError as InputError
+from .errors import RenderError as RenderError
 from .tables.audiograms import read_audiograms as read_audiograms
 from .tables.patients import read_patients as read_patients
 from .tables.trials import read_trials as read_trials

@@ -42,6 +42,7 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     model = posterior(counts)
     # Grassberger's estimate needs no model once cells are well filled, but is noisy in a table of few cells.
     weight = jnp.maximum(5 / (5 + trials / stimuli), 1 / jnp.maximum(responses, 2))
+    weight += (1 - weight) * model.alike  # it is at its worst for a guesser, where the model is at its best
     value = jnp.clip(weight * divide(trials * model.information, sent) + (1 - weight) * _grassberger(counts), 0, 1)
 
     spread = _VARIANCE_MARGIN * _spread(rows[:, None] * model.probabilities)

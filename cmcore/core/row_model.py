@@ -20,6 +20,7 @@ _FAVOURING = [(ratio * beta, beta) for ratio in (0.3, 1, 3, 10, 50) for beta in 
 # Half of the prior goes to each list.
 _LOG_PRIOR = -np.log([len(pairs) for pairs in (_PLAIN, _FAVOURING) for _ in pairs])
 _ALPHA, _BETA = np.array(_PLAIN + _FAVOURING).T
+_ALIKE = (_ALPHA == 0) & (_BETA > 100)
 MODELS = len(_BETA)
 
 
@@ -28,6 +29,7 @@ class Posterior(eqx.Module):
 
     probabilities: Float[Array, "stimuli responses"]
     information: Float[Array, ""]
+    alike: Float[Array, ""]  # the probability that the rows are nearly the same
 
 
 def posterior(counts: Matrix) -> Posterior:
@@ -43,7 +45,7 @@ def posterior(counts: Matrix) -> Posterior:
     variance = (shares[:, None] ** 2 * (square - mean**2)).sum(0)
     size = jnp.maximum(overall * (1 - overall) / jnp.maximum(variance, 1e-12) - 1, 1e-3)
     response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum()
-    return Posterior(mean, response_entropy - (shares * entropy).sum())
+    return Posterior(mean, response_entropy - (shares * entropy).sum(), (weights * _ALIKE).sum())
 
 
 def _shared_distribution(counts: Matrix, beta: Float[Array, ""]) -> Float[Array, " responses"]:

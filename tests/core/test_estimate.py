@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import special
 
 import cmcore
-from benchmarks.panel import judge, public_panel
+from benchmarks.panel import judge, matrix, public_panel
+from cmcore.workflow import simulated
 from cmcore.core import estimate, row_model
 from tests.core.strategies import matrices
 from tests.listeners import iowa
@@ -81,7 +82,9 @@ def test_a_guessers_interval_includes_0(size, trials, lean):
 
 
 def test_it_beats_the_jackknife_and_covers_on_a_small_panel():
-    results = judge(public_panel(), [5, 10], 150).groupby("trials")
+    ears = simulated.trials().assign(count=1).query("snr in (0, 6)").groupby(["patient", "ear", "condition"])
+    panel = public_panel() | {str(name): matrix(trials) for name, trials in ears}
+    results = judge(panel, [5, 10], 150).groupby("trials")
     means = results.mean(numeric_only=True)
     assert (means["bias"] / means["jackknife_bias"] <= [0.4, 0.5]).all()
     assert (means["rmse"] / means["jackknife_rmse"] <= [0.7, 0.9]).all()

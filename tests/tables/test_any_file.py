@@ -45,7 +45,7 @@ trial_rows = st.lists(
 def save(folder, rows, form, delimiter=",", encoding="utf-8", ending="\n", quoting=csv.QUOTE_MINIMAL):
     path = Path(folder, f"trials.{form}")
     if form == "xlsx":
-        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+        pd.DataFrame([row + [""] * (6 - len(row)) for row in rows]).to_excel(path, header=False, index=False)
     elif form == "parquet":
         pd.DataFrame(rows[1:], columns=rows[0]).to_parquet(path)
     else:

@@ -1,0 +1,218 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from cmcore import InputError, analyze
+from tests.analysis.designs import DESIGNS, false_verdicts, simulate, visits
+from tests.listeners import SOUNDS, from_counts, listen, patient, two_sittings
+
+
+def changes(trials, name="changes", **options):
+    return analyze(trials, name, **options)[name]
+
+
+def ears(trials, name="changes", **options):
+    return changes(trials, name, **options).query("unit == 'ear'")
+
+
+def conditions(*matrices, names=("flat", "NAL-R", "other"), **keys):
+    return pd.concat([from_counts(counts, condition=name, **keys) for counts, name in zip(matrices, names)])
+
+
+def test_strata_are_matched_with_equal_weight_where_pooling_has_the_wrong_sign():
+    trials = pd.concat(
+        [
+            conditions([[80, 20]], [[9, 1]], snr=6),
+            conditions([[2, 8]], [[30, 70]], snr=0),
+            from_counts([[7, 0]], condition="flat", snr=12),
+        ]
+    )
+    row = ears(trials).iloc[0]
+    variance = (89 * 21 + 32 * 78) / (109 * 1000)
+    assert row[["difference", "strata", "trials_used", "trials_left_out"]].tolist() == pytest.approx([0.1, 2, 220, 7])
+    assert row["high"] == pytest.approx(0.1 + 1.96 * variance**0.5 / 2, abs=1e-5) and row["snrs"] == "0, +6"
+
+
+def test_one_stratum_is_fishers_exact_test_with_the_angle_and_entropy_beside_it():
+    row = ears(conditions([[12, 2, 6, 0]], [[6, 0, 2, 12]])).iloc[0]
+    assert row["p_value"] == pytest.approx(stats.fisher_exact([[12, 8], [6, 14]]).pvalue, abs=0.025)
+    assert row["angle_degrees"] == pytest.approx(np.degrees(np.arccos(0.18**0.5 + 0.03**0.5)), abs=1e-3)
+    assert row["angle_exceeds_chance"] and row["entropy_change"] == 0 and row["arrow"] == "tied"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "arrow"),
+    [
+        ([9, 0], [9, 0], "no error"),
+        ([5, 5], [9, 1], "↓↓"),
+        ([5, 5], [1, 9], "↓↑"),
+        ([1, 9], [5, 5], "↑↓"),
+        ([9, 1], [5, 5], "↑↑"),
+    ],
+)
+def test_arrows_give_entropy_then_error(before, after, arrow):
+    assert set(changes(conditions([before], [after]))["arrow"]) == {arrow}
+
+
+def test_no_errors_on_either_side_still_leaves_doubt():
+    row = ears(conditions([[10]], [[10]])).iloc[0]
+    assert (
+        row["verdict"] == "no clear change"
+        and row["high"] > 0.3
+        and row["detectable"] > 0.4
+        and not row["angle_exceeds_chance"]
+    )
+
+
+def test_the_baseline_is_named_evident_or_first():
+    counts = [[5, 5]], [[6, 4]], [[7, 3]]
+
+    def directions(names, **options):
+        return list(
+            ears(conditions(*counts, names=names), **options)[["baseline", "against"]].itertuples(
+                index=False, name=None
+            )
+        )
+
+    assert directions(["aided", "Unaided"]) == [("Unaided", "aided")]
+    assert directions(["z", "a", "m"]) == [("z", "a"), ("z", "m")]
+    assert directions(["flat", "NAL-R"], baseline="nal-r") == [("NAL-R", "flat")]
+    with pytest.raises(InputError, match="There are: flat, NAL-R"):
+        directions(["flat", "NAL-R"], baseline="unaided")
+
+
+def test_sides_with_nothing_in_common_get_no_verdict():
+    trials = pd.concat(
+        [from_counts([[9, 1]], condition="flat", snr=0), from_counts([[1, 9]], condition="NAL-R", snr=6)]
+    )
+    (row,) = changes(trials).itertuples()
+    assert (
+        pd.isna(row.verdict) and pd.isna(row.difference) and "share no token" in row.note and row.trials_left_out == 20
+    )
+    assert "share no token" in changes(trials, "information_changes")["note"][0]
+
+
+def test_conditions_are_compared_within_a_date_or_else_across_named_dates():
+    early, both = (
+        from_counts([[1, 9]], condition="flat", date="2026-01-05"),
+        conditions([[5, 5]], [[9, 1]], date="2026-02-02"),
+    )
+    assert ears(pd.concat([early, both]))["difference"].tolist() == [0.4]
+    row = ears(pd.concat([early, both.query("condition == 'NAL-R'")])).iloc[0]
+    assert pd.isna(row["date"]) and (row["baseline_date"].month, row["against_date"].month, row["difference"]) == (
+        1,
+        2,
+        0.8,
+    )
+
+
+def test_visits_and_ears_use_the_same_test():
+    for key, values in (("date", ["2026-02-02", "2026-01-05"]), ("ear", ["R", "L"])):
+        trials = pd.concat(
+            [from_counts(counts, **{key: value}) for counts, value in zip(([[5, 35]], [[35, 5]]), values)]
+        )
+        row = ears(trials, compare=key).iloc[0]
+        assert row[["compared", "against", "baseline", "difference", "verdict"]].tolist() == [
+            key,
+            *values,
+            -0.75,
+            "worse",
+        ]
+
+
+def test_the_seed_repeats_the_p_values():
+    first, again, other = (changes(patient(), seed=seed)["p_value"] for seed in (1, 1, 2))
+    assert first.equals(again) and not first.equals(other)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_no_true_change_gives_few_verdicts_and_a_covering_interval(design):
+    rates, coverage = false_verdicts(changes(simulate(design, 100)))
+    # 100 patients can show only a gross excess: benchmarks/error_rates.py measures these rates closely.
+    assert (rates * 100 <= stats.binom.ppf(0.99, 100, 0.05)).all()
+    assert np.isnan(coverage) or coverage * 100 >= stats.binom.ppf(0.01, 100, 0.93)
+
+
+def test_hard_tokens_with_more_trials_need_the_sitting_column():
+    random, skill = np.random.default_rng(0), np.linspace(0.3, 1, 16)
+    trials = pd.concat(
+        [listen(random, skill, 6, 2, condition="flat"), two_sittings(random, skill, (2, 2, 5, 6, 6), condition="NAL-R")]
+    )
+    unmarked = changes(trials.drop(columns="sitting"))
+    assert unmarked["verdict"].isna().all() and "sitting column" in unmarked["note"][0]
+    assert changes(trials)["verdict"].notna().all()
+
+
+def test_a_consonant_that_falls_from_90_to_40_percent_is_called_worse():
+    found = changes(simulate("one sound falls", 100)).query("unit == 'stimulus' and item == 'p'")
+    assert (found["verdict"] == "worse").mean() >= 0.9
+
+
+def test_it_is_compared_on_matched_strata_with_an_interval():
+    random = np.random.default_rng(0)
+
+    def test(condition, snr, correct, trials):
+        return listen(random, correct, trials, condition=condition, snr=snr)
+
+    # The same listener, tested mostly in quiet under one condition and mostly in noise under the other.
+    same = [
+        test("flat", np.inf, 0.95, 60),
+        test("flat", 0, 0.3, 10),
+        test("aid", np.inf, 0.95, 10),
+        test("aid", 0, 0.3, 60),
+    ]
+    row = changes(pd.concat(same), "information_changes").iloc[0]
+    assert row["feature"] == "all" and row["low"] < 0 < row["high"] and row["trials"] == 320
+    assert (
+        changes(pd.concat([test("flat", 0, 0.4, 20), test("aid", 0, 0.9, 20)]), "information_changes")["low"][0] > 0.1
+    )
+
+
+def test_paired_confusions_weight_strata_equally():
+    trials = pd.concat([conditions([[90, 10]], [[1, 0]], snr=6), conditions([[1, 9]], [[1, 1]], snr=0)])
+    assert changes(trials, "paired_confusions").loc[0, ["share_baseline", "share_against"]].tolist() == [0.5, 0.75]
+
+
+def test_the_latest_visit_is_compared_with_the_previous_and_the_first():
+    rows = ears(visits([0.5] * 6, 1), "visit_changes")
+    assert list(zip(rows["baseline"], rows["against"])) == [("2026-05-01", "2026-06-01"), ("2026-01-01", "2026-06-01")]
+
+
+def test_a_stable_patient_seldom_changes_and_a_real_fall_is_flagged():
+    stable = changes(visits([0.6] * 3, 100, ears="LR"), "visit_changes")
+    assert stable.query("verdict != 'no clear change'")["patient"].nunique() <= stats.binom.ppf(0.99, 100, 0.05)
+    assert ears(visits([0.7, 0.7, 0.5], 100), "visit_changes").query("verdict == 'worse'")["patient"].nunique() >= 70
+
+
+def test_history_is_measured_on_what_the_visits_share():
+    random, skill = np.random.default_rng(0), np.r_[[1] * 12, [0] * 4]
+    tests = [("2026-01-01", 6, 12), ("2026-02-01", 0, 16), ("2026-03-01", 6, 16), ("2026-03-01", np.inf, 16)]
+    trials = pd.concat(
+        [listen(random, skill, date=day, snr=snr).query("stimulus in @SOUNDS[:@kept]") for day, snr, kept in tests]
+    )
+    scores = changes(trials, "history").query("measure == 'score'")
+    assert scores[["snr", "common", "value"]].to_numpy().tolist() == [[6, True, 1], [0, False, 0.75], [6, True, 1]]
+
+
+def reference_group(people):
+    random, skill = np.random.default_rng(0), np.where(np.array(SOUNDS) == "θ", 0.2, 0.9)
+    group = [
+        listen(random, skill * scale, 60, patient=f"n{n}", snr=snr)
+        for n in range(people)
+        for snr, scale in ((6, 1), (-6, 0.3))
+    ]
+    return pd.concat(group), listen(random, np.where(np.array(SOUNDS) == "s", 0.2, skill), 60, patient="me", snr=6)
+
+
+def test_the_reference_shows_what_this_ear_alone_finds_hard_at_its_own_snr():
+    group, own = reference_group(8)
+    rows = changes(own, "reference", reference=pd.concat([group.replace({"θ": "th"}), own])).set_index("stimulus")
+    assert rows.index[rows["harder"]].tolist() == ["s"] and set(rows["people"]) == {8}
+    assert rows.loc[["θ", "s"], "reference_error"].tolist() == pytest.approx([0.8, 0.1], abs=0.05)
+
+
+def test_a_reference_needs_five_other_people():
+    group, own = reference_group(4)
+    (row,) = changes(own, "reference", reference=pd.concat([group, own])).itertuples()
+    assert pd.isna(row.reference_error) and "fewer than 5 other people" in row.note

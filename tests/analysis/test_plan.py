@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cmcore
+from tests.listeners import IOWA, from_counts, iowa
+
+
+def test_a_scores_width_takes_just_enough_trials():
+    row = cmcore.plan_trials(width=0.1, score=0.7, stimuli=10, measure="score").iloc[0]
+    enough, too_few = (
+        np.ptp(stats.binomtest(round(0.7 * n), n).proportion_ci()) for n in (row["trials"], row["trials"] - 10)
+    )
+    assert enough <= 0.1 < too_few and row["minutes"] == pytest.approx(row["trials"] / 16, abs=0.05)
+
+
+def test_a_change_takes_fleiss_sample_size():
+    # 70% against 50%, two-sided 5%, power 80%, with the continuity correction: 103 a side.
+    assert cmcore.plan_trials(change=0.2, score=0.7, stimuli=2, measure="score")["trials"][0] == 104
+
+
+def test_the_trials_planned_from_a_pilot_give_the_width_wanted():
+    needed = cmcore.plan_trials(width=0.12, pilot=cmcore.read_trials(IOWA / "subject3.csv"), measure="it")[
+        "trials_per_stimulus"
+    ][0]
+    result = cmcore.estimate_it(np.random.default_rng(0).multinomial(needed, iowa("subject3") / 18, (100, 10)))
+    assert (result.high - result.low).mean() == pytest.approx(0.12, abs=0.012)
+
+
+@pytest.mark.parametrize(("condition", "added"), [("flat", [1, 2, 5, 6, 6]), ("NAL-R", [2, 2, 5, 6, 6])])
+def test_a_second_sitting_follows_the_schedule_in_random_order(condition, added):
+    counts = np.diag([4, 3, 2, 1, 0])
+    counts[:, 0] += 4 - counts.sum(1)
+    first = from_counts(counts, patient="007", condition=condition)
+    second = cmcore.second_sitting(first)
+    assert second["stimulus"].value_counts()[["p", "t", "k", "f", "θ"]].tolist() == added and set(
+        second["sitting"]
+    ) == {2}
+    assert second.equals(cmcore.second_sitting(first)) and not second.equals(cmcore.second_sitting(first, seed=1))
+    both = pd.concat([first, second.assign(response=second["stimulus"], count=1)])
+    assert cmcore.analyze(both, "information")["information"]["score"].tolist() == [0.75]
+    with pytest.raises(cmcore.InputError, match="first sitting"):
+        cmcore.second_sitting(both)

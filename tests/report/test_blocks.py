@@ -1,0 +1,201 @@
+"""Each block says what its table says."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cmcore
+from cmcore.spec.blocks import BLOCKS
+from tests.analysis.designs import visits
+from tests.listeners import IOWA, SOUNDS, audiogram, from_counts, listen, page_text, patient
+
+
+@pytest.fixture
+def show(write, tmp_path):
+    def show(blocks, trials, scope="patient", **options):
+        spec = write(f"version: 1\nscope: {scope}\nsections:\n  - blocks: [{blocks}]\n", "spec.yaml")
+        (row,) = cmcore.write_reports(trials, tmp_path / "out", spec=spec, formats="html", **options).itertuples()
+        assert row.status == "written", row.error
+        return page_text(row.html)
+
+    return show
+
+
+def test_findings_give_the_matched_verdict_in_plain_words(show):
+    row = cmcore.analyze(patient(), "changes")["changes"].query("ear == 'R'").iloc[0]
+    assert (
+        f"Right ear: with NAL-R, {100 * row['difference']:.0f} more syllables in 100 were heard correctly than "
+        "with flat "
+        f"(95% interval {100 * row['low']:.0f} to {100 * row['high']:.0f})."
+    ) in show("findings", patient())
+
+
+def test_no_clear_change_comes_with_what_could_have_been_missed(show):
+    trials = pd.concat([from_counts([[40, 10], [10, 40]], condition=name) for name in ("flat", "aid")])
+    assert "(0 in 100; 95% interval −11 to +11). A change of up to 16 in 100 could have been missed." in show(
+        "findings", trials
+    )
+
+
+def test_a_decline_comes_first(show):
+    text = show("findings, history", pd.concat([visits([0.3, 0.9], 1), visits([0.9, 0.3], 1, "L")]))
+    assert "Findings Decline. Left ear: on 1 Feb 2026" in text and "than on 1 Jan 2026, the previous visit" in text
+
+
+def test_the_headline_belongs_to_one_named_snr_that_the_conditions_share(show):
+    trials = patient(snrs=(0, 6, np.inf)).query("ear == 'L' and not (condition == 'flat' and snr > 6)")
+    row = cmcore.analyze(trials, "information")["information"].query("condition == 'NAL-R' and snr == 6").iloc[0]
+    text = show("headline", trials)
+    assert (
+        f"Left ear, NAL-R, at +6 dB SNR {row['score']:.0%} (" in text
+        and f" {row['it']:.0%} (" in text
+        and "quiet" not in text
+    )
+
+
+def test_few_trials_give_no_it(show):
+    assert "88% (47 to 100) too few trials" in show("headline", from_counts([[3, 1], [0, 4]]))
+
+
+def test_the_audiogram_is_the_latest_before_the_test_and_does_not_hide_a_steep_loss(show):
+    days = {"2025-01-01": [5] * 6, "2026-01-01": [5, 5, 5, 10, 50, 75], "2026-09-01": [90] * 6}
+    audiograms = pd.concat([audiogram(levels=levels, date=day) for day, levels in days.items()])
+    text = show("audiogram", patient(date="2026-02-01"), audiograms=audiograms)
+    assert "17.5 dB HL, in the normal range by WHO 2021. The threshold reaches 75 dB HL at 8 kHz." in text
+    assert "Right 0 0 0* 4 4* 3 9* 14 19* NAL-R" in text
+
+
+@pytest.mark.parametrize(
+    ("trials", "audiograms", "patients"),
+    [
+        ({"device": "implant"}, {}, None),
+        ({"condition": "CI"}, {}, None),
+        ({}, {"device": "implant"}, None),
+        ({}, {}, "cochlear implant"),
+    ],
+)
+def test_an_implant_named_anywhere_bars_the_gain_and_the_grade(show, trials, audiograms, patients):
+    details = patients and pd.DataFrame({"patient": ["007"], "device": [patients]})
+    text = show("audiogram", patient(ears="R").assign(**trials), audiograms=audiogram(**audiograms), patients=details)
+    assert "no grade, because the ear is implanted" in text and "Prescribed" not in text and "WHO" not in text
+
+
+def test_misheard_sounds_stand_apart_from_guessed_ones(show):
+    counts = 16 * np.eye(16)
+    counts[0], counts[1] = np.roll(counts[0], 14), 1
+    text = show("consistency, hardest_sounds", from_counts(counts))
+    assert (
+        "candidates for training: p as m*. Responses scattered, as in guessing: t." in text and "inaudible" not in text
+    )
+    assert "p 0% (0 to 21) m* 100%" in text and "outside the usual groups" in text
+
+
+def test_much_silence_never_reads_as_a_feature_heard(show):
+    text = show("findings, features", from_counts([[20, 20, 0], [5, 5, 30]], ["p", "b", None]))
+    assert (
+        "no response on 38% of trials" in text and "On answered trials: voicing" in text and "for voicing" not in text
+    )
+
+
+def test_filters_titles_and_captions_come_from_the_spec(show):
+    text = show(
+        "{kind: heat_map, title: In noise, caption: '{{ 7*7 }} <b>', only: {snr: 0, ear: left}, "
+        "exclude: {condition: flat}}",
+        patient(),
+    )
+    assert "In noise Left ear, NAL-R, at 0 dB SNR" in text and "Right ear" not in text and "{{ 7*7 }} <b>" in text
+
+
+def test_blocks_that_cannot_apply_are_named_in_one_line(show):
+    text = show("headline, audiogram, curves, patterns, features", cmcore.read_trials(IOWA / "patient.csv"))
+    assert (
+        "Not shown: audiogram (no audiogram was given); score and IT against SNR and confusion patterns (fewer "
+        "than two SNRs); features (no features are known for c" in text
+    )
+
+
+def test_only_summaries_of_a_reference_group_reach_the_report(show):
+    random = np.random.default_rng(0)
+    group = pd.concat([listen(random, 0.95, 40, patient=f"other{n}") for n in range(6)])
+    text = show(
+        "findings, reference, methods", listen(random, np.r_[0.1, [0.95] * 15], 40, patient="me"), reference=group
+    )
+    assert (
+        "Clearly harder than for the reference group: p." in text and "6 other people" in text and "other0" not in text
+    )
+
+
+def test_other_keys_become_conditions_and_pooling_is_said(show):
+    trials = patient(ears="L").rename(columns={"condition": "masker"})
+    text = show("findings, methods", trials, by="patient,masker", baseline="NAL-R")
+    assert (
+        "with masker flat" in text
+        and "fewer syllables" in text
+        and "over all SNRs" in text
+        and "pooled over: snr" in text
+    )
+
+
+PATIENT_BLOCKS, COHORT_BLOCKS = (
+    [kind for kind, model in BLOCKS.items() if model.scope in (scope, "any")] for scope in ("patient", "cohort")
+)
+
+
+def test_every_patient_block_renders_and_saves_its_figures(show, tmp_path):
+    trials = pd.concat([patient(date="2026-01-05"), patient(seed=1, date="2026-03-02")])
+    group = pd.concat([patient(str(n), n, ears="L") for n in range(5)])
+    text = show(", ".join(PATIENT_BLOCKS), trials, audiograms=audiogram(), reference=group, figures="svg")
+    assert (
+        "Not shown" not in text and " nan" not in text and all(BLOCKS[kind].heading in text for kind in PATIENT_BLOCKS)
+    )
+    assert {"heat_map", "audiogram", "history"} <= {
+        path.stem[3:] for path in tmp_path.glob("out/007_2026-03-02_figures/*.svg")
+    }
+
+
+def test_every_cohort_block_renders(show, tmp_path):
+    trials = pd.concat([patient(str(n), n) for n in range(4)])
+    blocks = ", ".join(COHORT_BLOCKS).replace("token_pages", "{kind: token_pages, items: [p0]}")
+    text, effect = (
+        show(blocks, trials, "cohort", figures="pdf"),
+        cmcore.analyze(trials, "cohort_effect")["cohort_effect"].iloc[0],
+    )
+    assert (
+        f"over 4 patients was {100 * effect['difference']:+.1f} syllables" in text
+        and "Not shown" not in text
+        and "4 groups" in text
+    )
+    assert {path.read_bytes()[:4] for path in tmp_path.glob("out/cohort_figures/*")} == {b"%PDF"}
+
+
+AWKWARD = {
+    "one trial": from_counts([[1]]),
+    "perfect": from_counts(5 * np.eye(16)),
+    "never answers": patient(ears="L").assign(response=None),
+    "percentages": pd.concat(
+        [from_counts([[70.5, 29.5], [0, 100]], condition=name, proportional=True) for name in "ab"]
+    ),
+    "nothing shared": pd.concat(
+        [
+            patient(conditions=[(name, 0.6)], snrs=[snr], date=f"2026-0{snr}-01")
+            for name, snr in (("a", 1), ("b", 2), ("b", 3))
+        ]
+    ),
+    "keys partly absent": pd.concat(
+        [patient(ears="L"), patient(ears="R").drop(columns=["ear", "snr", "condition"]).assign(date="2026-01-01")]
+    ),
+    "many words": listen(np.random.default_rng(0), 0.6, 5, sounds=[f"word{n}" for n in range(60)]),
+    "unmarked sittings": pd.concat(
+        [from_counts(np.diag([4] * 16) + np.roll(np.diag([0, 6] * 8), 1, 1), SOUNDS, condition=name) for name in "ab"]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_data_still_gives_a_report(show, name):
+    assert " nan" not in show(", ".join(PATIENT_BLOCKS), AWKWARD[name]).lower()
+
+
+@pytest.mark.parametrize("name", ["perfect", "nothing shared", "keys partly absent"])
+def test_awkward_data_still_gives_a_cohort_report(show, name):
+    assert " nan" not in show(", ".join(COHORT_BLOCKS), AWKWARD[name], "cohort").lower()
