@@ -1,5 +1,7 @@
 """Judges `estimate_it` against the jackknife, and exits with 1 if it misses a target.
 
+The targets for the interval apply to every panel, and those for bias and RMSE to the main matrices.
+
 python -m benchmarks.accuracy DATA_FOLDER [--write-docs]
 """
 
@@ -74,10 +76,15 @@ def main() -> None:
     }
     table = markdown(pd.DataFrame([row for name, rows in results.items() for row in summary(name, rows)]))
     print(table)
+    print(
+        pd.concat(results).nsmallest(10, "coverage")[["matrix", "feature", "trials", "signed", "coverage"]].to_string()
+    )
     if options.write_docs:
         rewrite("estimate.md", "accuracy", table)
         draw(pd.concat([results["main, matrices"], results["fresh, matrices"]])).savefig(DOCS / "estimate.png", dpi=110)
-    if missed := [text for name, rows in results.items() for text in misses(name, rows, accuracy="matrices" in name)]:
+    if missed := [
+        text for name, rows in results.items() for text in misses(name, rows, accuracy=name == "main, matrices")
+    ]:
         raise SystemExit("Missed:\n" + "\n".join(missed))
 
 

@@ -75,7 +75,7 @@ def compute(
     wanted = check_names(names)
     settings = check_settings(trials, settings)
     own = [name for name in wanted if name in PATIENT_TABLES]
-    parts = split_patients(trials) if own and "patient" in (settings.by or ()) else [trials] * bool(own)
+    parts = split_patients(trials) if own and "patient" in (settings.by or ()) else ([trials] if own else [])
     if executor is None:
         finished: Iterable[Any] = (tables_of(part, own, settings) for part in parts)
     else:

@@ -49,7 +49,7 @@ def information_changes(study: Study) -> pd.DataFrame:
         else:
             first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())
             parts.append(_thinned(first, np.random.default_rng(comparison.digest(study))).assign(comparison=number))
-    frames = [pd.DataFrame(refused)] * bool(refused) + ([_differences(study, pd.concat(parts))] if parts else [])
+    frames = ([pd.DataFrame(refused)] if refused else []) + ([_differences(study, pd.concat(parts))] if parts else [])
     if not frames:
         return comparison_table(study, pd.DataFrame(columns=held_keys(study)), "information_changes")
     frame = pd.concat(frames).sort_values("comparison", kind="stable").join(pd.DataFrame(names), on="comparison")

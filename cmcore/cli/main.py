@@ -93,7 +93,7 @@ def _conclude(status: Any, output: Path) -> None:
         say(f"Failed for {quoted(row.patient)}: {row.error}")
     written = len(status) - len(failed)
     say(
-        f"Wrote {written:,} report{'s' * (written != 1)} to {output}"
+        f"Wrote {written:,} report{'s' if written != 1 else ''} to {output}"
         + (f", and {len(failed):,} failed." if len(failed) else ".")
     )
     if len(failed):
@@ -135,7 +135,9 @@ def analyze(
     given = dict(locals())
     from cmcore.analysis.catalogue import DEFAULT_TABLES, check_names
 
-    names = check_names(table or ([*DEFAULT_TABLES, *["reference"] * bool(reference)] if output else ["information"]))
+    names = check_names(
+        table or ([*DEFAULT_TABLES, *(["reference"] if reference else [])] if output else ["information"])
+    )
     if output is None and (len(names) > 1 or formats):
         raise InputError("One table is printed, as CSV when piped. For several, or for --format, give -o DIR.")
     endings = ("csv", "xlsx", "parquet")

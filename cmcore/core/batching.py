@@ -53,10 +53,15 @@ def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:
     return jax.tree.map(blank, result)
 
 
+def _platform() -> str:
+    chosen = jax.default_device.value
+    return getattr(chosen, "platform", chosen) or jax.default_backend()
+
+
 def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) -> Result:
     """Maps over the leading axis in steps, given the values that one item holds at once."""
     length = len(jax.tree.leaves(items)[0])
-    most = max(1, (_CPU_STEP if jax.default_backend() == "cpu" else _GPU_STEP) // max(1, cost))
+    most = max(1, (_CPU_STEP if _platform() == "cpu" else _GPU_STEP) // max(1, cost))
     if length <= most:
         return jax.vmap(function)(items)
     # Equal steps, the last one filled up with repeats, compile the function only once.

@@ -39,7 +39,8 @@ def across_devices(
     for start in range(0, length, step):
         rows = slice(start, start + step) if start + step <= length else np.arange(start, start + step) % length
         # The next chunk is sent while the last is computed, and at most two are on a device at once.
-        running = compiled(*(jax.device_put(array[rows], sharding) for array in hosted))
+        with jax.default_device(devices[0]):  # the core sizes its steps by it
+            running = compiled(*(jax.device_put(array[rows], sharding) for array in hosted))
         if waiting is not None:
             done.append(jax.device_get(waiting))
         waiting = running

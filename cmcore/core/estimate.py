@@ -2,18 +2,18 @@
 
 import equinox as eqx
 import jax.numpy as jnp
-from jax.scipy.special import digamma, ndtri
+from jax.scipy.special import ndtri
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import divide, root, surprise
 from cmcore.core.batching import Counts, Matrix, for_each_matrix, nan_unless
 from cmcore.core.binomial import tail_probability
+from cmcore.core.gamma import digamma
 from cmcore.core.information import raw_transfer, sent_and_lost, total_entropy
 from cmcore.core.row_model import MODELS, posterior
 
 # The interval's constants, as (lower side, upper side). benchmarks/accuracy.py checks them.
-_VARIANCE_MARGIN = 1.15
-_CORRECTION_ERROR = (0.18, 0.05)
+_CORRECTION_ERROR = (0.16, 0.06)
 _CHANCE_VARIANCE = (5.0, 2.0)
 
 
@@ -42,20 +42,22 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     model = posterior(counts)
     # Grassberger's estimate needs no model once cells are well filled, but is noisy in a table of few cells.
     weight = jnp.maximum(5 / (5 + trials / stimuli), 1 / jnp.maximum(responses, 2))
-    weight += (1 - weight) * model.alike  # it is at its worst for a guesser, where the model is at its best
+    weight += (1 - weight) * model.alike / 2  # it is at its worst for a guesser, where the model is at its best
     value = jnp.clip(weight * divide(trials * model.information, sent) + (1 - weight) * _grassberger(counts), 0, 1)
 
-    spread = _VARIANCE_MARGIN * _spread(rows[:, None] * model.probabilities)
+    spread = _spread(rows[:, None] * model.probabilities)
     freedom = jnp.maximum((stimuli - 1) * (responses - 1), 1)
     chance = divide(freedom * (1 - value) ** 2, 4 * sent * (sent + freedom))
     correction = raw_transfer(counts) - value
     z = -ndtri(tail)
+    strays = (counts.sum(0) - counts.max(0)).sum()  # the trials to remove for a perfect matrix
+    margins = 1.3, 1 + divide(1.5, strays)
     low, high = (
-        _bound(value, z**2 * spread, z**2 * ((error * correction) ** 2 + multiple * chance), side)
-        for error, multiple, side in zip(_CORRECTION_ERROR, _CHANCE_VARIANCE, (-1, 1))
+        _bound(value, z**2 * margin * spread, z**2 * ((error * correction) ** 2 + multiple * chance), side)
+        for margin, error, multiple, side in zip(margins, _CORRECTION_ERROR, _CHANCE_VARIANCE, (-1, 1))
     )
     # One stray answer is no evidence against a perfect listener.
-    high = jnp.where((counts.sum(0) - counts.max(0)).sum() <= 1, 1, high)
+    high = jnp.where(strays <= 1, 1, high)
     estimate = Estimate(value, jnp.clip(low, 0, value), jnp.clip(high, value, 1))
     return nan_unless((sent > 0) & (tail > 0), estimate)
 

@@ -9,11 +9,12 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.special import digamma, gammaln, logsumexp
+from jax.scipy.special import logsumexp
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import divide, proportions
 from cmcore.core.batching import Matrix
+from cmcore.core.gamma import digamma, log_rising
 
 _PLAIN = [(0.0, beta) for beta in np.geomspace(0.05, 5000, 11)]
 _FAVOURING = [(ratio * beta, beta) for ratio in (0.3, 1, 3, 10, 50) for beta in (0.3, 1, 3, 10, 30)]
@@ -36,7 +37,8 @@ def posterior(counts: Matrix) -> Posterior:
     """Averages over the models, each weighted by how well it predicts the counts."""
     alpha, beta, log_prior = (jnp.asarray(part, counts.dtype) for part in (_ALPHA, _BETA, _LOG_PRIOR))
     log_evidence, *moments = jax.vmap(_fit, (None, 0, 0))(counts, alpha, beta)
-    weights = jax.nn.softmax(log_prior + log_evidence)
+    # No model here is true, so the evidence counts a third: at full weight a few trials would swing the choice.
+    weights = jax.nn.softmax(log_prior + log_evidence / 3)
     entropy, mean, square = (jnp.tensordot(weights, part, 1, precision="highest") for part in moments)
 
     # Each response's overall share is taken as the Beta variable with the right mean and variance.
@@ -64,9 +66,6 @@ def _fit(counts: Matrix, alpha: Float[Array, ""], beta: Float[Array, ""]) -> tup
     shared = _shared_distribution(counts, beta)
     used, trials = shared > 0, counts.sum(1)
     prior = jnp.where(used, beta * shared, 1)
-
-    def log_rising(start: Array, steps: Array) -> Array:
-        return jnp.where(steps > 0, gammaln(start + steps) - gammaln(start), 0)
 
     plain = log_rising(prior, counts)
     log_share = jnp.where(used, jnp.log(prior / beta), -jnp.inf)

@@ -100,7 +100,7 @@ def arrow_counts(counts: pd.DataFrame, *, ax: Axes, legend: bool = True) -> None
         entries.append((ax.bar(range(len(table)), table[arrow], 0.8, below[arrow], color=fill, ec=GREY, lw=0.3), arrow))
     style.label_axis(ax, table.index.tolist())
     ax.set_ylabel("Token-ear pairs")
-    style.key(ax, entries * legend, loc="lower right", bbox_to_anchor=(1, 1), ncols=6, handlelength=1)
+    style.key(ax, entries if legend else [], loc="lower right", bbox_to_anchor=(1, 1), ncols=6, handlelength=1)
 
 
 @chart

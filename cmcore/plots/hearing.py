@@ -47,7 +47,7 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
         style.update({"marker": "D", "markersize": 5} if aided else {})
         x, unheard = np.log2(rows["frequency"].to_numpy(float)), rows["no_response"].to_numpy()
         line = ax.plot(x, rows["threshold"].mask(unheard), clip_on=False, **style)[0]
-        entries.append((line, (ear_name(ear).split() or ["Threshold"])[0] + ", aided" * bool(aided)))
+        entries.append((line, (ear_name(ear).split() or ["Threshold"])[0] + (", aided" if aided else "")))
         levels, side = rows["threshold"].fillna(120).to_numpy()[unheard], {"R": -1, "L": 1}.get(ear, 0)
         ax.plot(x[unheard], levels, **(unjoined(style)))
         for octave, level in zip(x[unheard], levels):

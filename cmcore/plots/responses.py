@@ -22,7 +22,7 @@ def matrix_of(confusions: pd.DataFrame, values: str) -> pd.DataFrame:
     style.one_test(confusions, "patient", "date", "ear", "condition", "snr")
     stimuli = in_phonetic_order(confusions["stimulus"])
     others = in_phonetic_order(set(confusions["response"].dropna()) - set(stimuli), stimuli)
-    responses = [*stimuli, *others, *[""] * bool(confusions["response"].isna().any())]
+    responses = [*stimuli, *others, *([""] if confusions["response"].isna().any() else [])]
     rows, columns = pd.Index(stimuli), pd.Index(responses)
     cells = np.zeros((len(rows), len(columns)))
     cells[rows.get_indexer(confusions["stimulus"]), columns.get_indexer(confusions["response"].fillna(""))] = (
@@ -132,7 +132,9 @@ def confusion_bars(
     )
     ax.set(xlim=(-0.6, len(heights) - 0.4), ylim=(0, 101), yticks=[0, 50, 100], ylabel="Responses (%)")
     entries = zip((Patch(ec="#3b3b3b", lw=0.4, **look) for look in looks), ["correct", *map(short, named), "other"])
-    style.key(ax, list(entries) * legend, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, labelspacing=0.2)
+    style.key(
+        ax, list(entries) if legend else [], loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, labelspacing=0.2
+    )
 
 
 @chart

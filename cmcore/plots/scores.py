@@ -30,7 +30,7 @@ def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes, legend:
         style.whiskers(ax, x, 100 * rows[f"{measure}_low"], 100 * rows[f"{measure}_high"], look["color"])
         entries.append((style.joined_points(ax, x, 100 * rows[measure], rows["common"], look), name))
     style.percent_axis(ax, _NAMES[measure])
-    style.key(ax, entries * legend)
+    style.key(ax, entries if legend else [])
 
 
 @chart
@@ -52,7 +52,7 @@ def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: 
     ax.set_xticks(ticks, [f"{date.day} {date:%b}\n{date.year}" for date in dates])
     ax.set_xlim(-0.1 * span - 1, 1.1 * span + 1)
     style.percent_axis(ax, _NAMES.get(measure, f"{style.short(measure)} IT (%)"))
-    style.key(ax, entries * legend)
+    style.key(ax, entries if legend else [])
 
 
 @chart
@@ -89,7 +89,7 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
         if own.any():
             size = 4 if marker == "o" else 6
             line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
-            entries.append((line, name if rows["verdict"].notna().any() else ""))
+            entries.append(line, name if rows["verdict"].notna().any() else "")
     reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max(axis=None) * 4 + 1))
     ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
     ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Points in 100")

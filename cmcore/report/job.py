@@ -39,7 +39,7 @@ class Summary:
     """A patient's line in the index."""
 
     headlines: tuple[str, ...] = ()
-    declines: tuple[str, ...] = ()
+    declines: tuple[tuple[str, str], ...] = ()  # each a warning and its sentence
     verdicts: tuple[str, ...] = ()
 
 

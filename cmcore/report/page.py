@@ -66,7 +66,7 @@ class Page:
         dates += (
             [f"{day(job.dates[-1])} ({len(job.dates)} dates since {day(job.dates[0])})"] if len(job.dates) > 1 else []
         )
-        fields.append(("tested", dates[0] if dates else "date not recorded" * (spec.scope == "patient")))
+        fields.append(("tested", dates[0] if dates else ("date not recorded" if spec.scope == "patient" else "")))
         return self.templates.get_template("report.html").render(
             spec=spec,
             logo=job.layout.logo,

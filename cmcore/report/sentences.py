@@ -38,7 +38,11 @@ def sides(row: Any) -> tuple[str, str]:
         return f"on {day(row.baseline_date)}", f"on {day(row.against_date)}"
     apart = not is_null(row.baseline_date) and not is_null(row.against_date) and row.baseline_date != row.against_date
     first, second = (
-        (f"with {name}" if row.compared == "condition" else f"with {'the ' * (name != 'both')}{ear_name(name).lower()}")
+        (
+            f"with {name}"
+            if row.compared == "condition"
+            else f"with {'the ' if name != 'both' else ''}{ear_name(name).lower()}"
+        )
         + (f" on {day(date)}" if apart else "")
         for name, date in ((row.baseline, row.baseline_date), (row.against, row.against_date))
     )
@@ -47,7 +51,11 @@ def sides(row: Any) -> tuple[str, str]:
 
 def subject(row: Any, *, ear: bool = True, dated: bool = False) -> str:
     """What a comparison holds fixed, to open a sentence with."""
-    parts = [ear_name(row.ear) * ear, "" if is_null(row.condition) else row.condition, day(row.date) * dated]
+    parts = [
+        ear_name(row.ear) if ear else "",
+        "" if is_null(row.condition) else row.condition,
+        day(row.date) if dated else "",
+    ]
     return ", ".join(filter(None, parts))
 
 
@@ -89,8 +97,12 @@ def clear_sounds(comparison: pd.DataFrame, direction: str) -> list[str]:
     return comparison["item"][(comparison["unit"] == "stimulus") & (comparison["verdict"] == direction)].tolist()
 
 
-def has_decline(comparison: pd.DataFrame) -> bool:
-    return whole_ear(comparison).verdict == "worse" or bool(clear_sounds(comparison, "worse"))
+def warning(comparison: pd.DataFrame) -> str:
+    """The word that flags a clear fall, if there is one. One ear being worse than the other is none."""
+    row = whole_ear(comparison)
+    if row.compared == "ear" or not (row.verdict == "worse" or clear_sounds(comparison, "worse")):
+        return ""
+    return ("Decline" if row.compared == "date" else "Worse") + ("." if row.verdict == "worse" else " on some sounds.")
 
 
 def visit_role(row: Any, comparisons: list[pd.DataFrame], baseline: str | None) -> str:
@@ -118,7 +130,7 @@ def wrong_responses(confusions: list[Any], stimulus: str) -> list[Any]:
 
 
 def heard_as(row: Any) -> str:
-    return "no response" if is_null(row.response) else row.response + "*" * bool(row.unusual)
+    return "no response" if is_null(row.response) else row.response + ("*" if row.unusual else "")
 
 
 def hardest(stimuli: pd.DataFrame, count: int) -> list[Any]:

@@ -122,7 +122,7 @@ def _merge_case(labels: frozenset[str]) -> dict[str, str]:
     for text in sorted(labels, reverse=True):
         twins = kept[text.casefold()]
         spellings[text] = next((twin for twin in twins if not _differ_as_sampa(twin, text)), text)
-        twins += [text] * (spellings[text] == text)
+        twins += [text] if spellings[text] == text else []
     return spellings
 
 

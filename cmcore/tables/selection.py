@@ -65,9 +65,9 @@ def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
     """What was understood, in a line or two. `used` names the other columns that options refer to."""
     counted = trials["count"].where(~trials["proportional"], 0)
     patients, dates = trials["patient"].nunique(), trials["date"].nunique()
-    parts = [f"{patients:,} patient{'s' * (patients != 1)}"]
+    parts = [f"{patients:,} patient{'s' if patients != 1 else ''}"]
     if dates:
-        parts.append(f"{dates:,} date{'s' * (dates != 1)}")
+        parts.append(f"{dates:,} date{'s' if dates != 1 else ''}")
     for name in ("ear", "condition"):
         found = trials[name].dropna().unique()
         parts.append(f"{name}s {listed(sorted(found), 6)}" if len(found) else f"no {name} given")

@@ -47,7 +47,7 @@ def write_csv(frame: pd.DataFrame, target: Path | IO[str]) -> None:
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: Folder, formats: Sequence[str]) -> list[str]:
     """Writes all the files or none, and gives their names."""
     names = [f"{name}.{ending}" for name in tables for ending in formats if ending != "xlsx"]
-    names += [WORKBOOK] * ("xlsx" in formats)
+    names += [WORKBOOK] if "xlsx" in formats else []
     with folder.staged(names) as staging:
         for name, path in staging.items():
             if name == WORKBOOK:

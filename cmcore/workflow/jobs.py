@@ -35,7 +35,7 @@ def for_reports(trials: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame,
     if "patient" not in by and trials["patient"].nunique() > 1:
         raise InputError("A patient's report holds no other patient's data, so --by must include patient.")
     if others := [name for name in by if name not in KEYS]:
-        groups = trials.groupby(["condition"] * ("condition" in by) + others, dropna=False, observed=True)
+        groups = trials.groupby((["condition"] if "condition" in by else []) + others, dropna=False, observed=True)
         names = [
             ", ".join(value if name == "condition" else f"{name} {value}" for name, value in keys.dropna().items())
             or None

@@ -35,7 +35,8 @@ def test_analyze_prints_csv_and_says_what_it_understood(command, write):
     ]
     assert (
         command("analyze", source)[2]
-        == "Read 1 patient; ears L, R; conditions NAL-R, flat; 1,280 trials, 3 with no response.\nIgnored columns: rTime.\n"
+        == "Read 1 patient; ears L, R; conditions NAL-R, flat; 1,280 trials, 3 with no response.\n"
+        "Ignored columns: rTime.\n"
     )
     assert "320 trials" in said
 

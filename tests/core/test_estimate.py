@@ -7,8 +7,8 @@ from scipy import special
 
 import cmcore
 from benchmarks.panel import judge, matrix, public_panel
+from cmcore.core import estimate, gamma, row_model
 from cmcore.workflow import simulated
-from cmcore.core import estimate, row_model
 from tests.core.strategies import matrices
 from tests.listeners import iowa
 
@@ -41,6 +41,14 @@ def test_grassbergers_estimate_follows_his_recurrence():
     lost = counts.sum(0) @ table[counts.sum(0)] - (counts * table[counts]).sum()
     sent = special.xlogy(rows, rows.sum() / rows).sum()
     assert estimate._grassberger(jax.numpy.asarray(counts, float)) == pytest.approx(1 - lost / sent, abs=1e-5)
+
+
+@given(st.floats(1e-5, 1e4), st.sampled_from([0, 1, 2, 7, 500, 100_000]))
+def test_the_gamma_functions_match_scipy(start, steps):
+    x, n = jax.numpy.float32(start), jax.numpy.float32(steps)
+    assert gamma.digamma(x) == pytest.approx(special.digamma(start), rel=1e-6, abs=3e-6)
+    exact = special.gammaln(start + steps) - special.gammaln(start)
+    assert gamma.log_rising(x, n) == pytest.approx(exact, rel=3e-6, abs=3e-6)
 
 
 def test_the_row_model_matches_importance_sampling():

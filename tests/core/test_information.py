@@ -127,6 +127,12 @@ def test_gradients_are_finite_at_empty_cells(counts):
         assert np.isfinite(jax.grad(measure)(counts.astype(np.float32))).all()
 
 
+@pytest.mark.parametrize("tiny", [1e-20, 1e-33, 2e-38])
+def test_gradients_are_finite_at_vanishing_probabilities(tiny):
+    value, gradient = jax.value_and_grad(cmcore.information_transfer)(np.array([[100, tiny], [tiny, 100]]))
+    assert value == pytest.approx(1) and np.isfinite(gradient).all()
+
+
 @given(matrices)
 def test_gradients_match_finite_differences_at_positive_cells(counts):
     with jax.enable_x64():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cmcore
-from cmcore.spec.blocks import BLOCKS
+from cmcore.spec.model import BLOCKS
 from tests.analysis.designs import visits
 from tests.listeners import IOWA, SOUNDS, audiogram, from_counts, listen, page_text, patient
 
@@ -129,7 +129,7 @@ def test_other_keys_become_conditions_and_pooling_is_said(show):
     trials = patient(ears="L").rename(columns={"condition": "masker"})
     text = show("findings, methods", trials, by="patient,masker", baseline="NAL-R")
     assert (
-        "with masker flat" in text
+        "Worse. With masker flat" in text
         and "fewer syllables" in text
         and "over all SNRs" in text
         and "pooled over: snr" in text

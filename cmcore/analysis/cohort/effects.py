@@ -60,7 +60,7 @@ def cohort_effect(study: Study) -> pd.DataFrame:
         notes = (
             [] if len(usable) == len(own) else [f"{len(own) - len(usable)} left out: {own['note'].dropna().iloc[0]}"]
         )
-        notes += ["an interval needs at least two listeners who differ"] * (means.nunique() < 2)
+        notes += ["an interval needs at least two listeners who differ"] if means.nunique() < 2 else []
         test = {name: np.clip(value, -1, 1) for name, value in t_test(means).items()}
         records.append(dict(zip(PAIR, pair)) | test | {"listeners": len(means), "note": "; ".join(notes) or None})
     return conform(pd.DataFrame(records).assign(unit=study.settings.unit), "cohort_effect")

@@ -35,7 +35,7 @@ def _measured(context: Context, name: str = "changes", lacking: str = "nothing t
 def _title(context: Context, row: Any) -> str:
     before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))
     opening = subject(row, ear=context.ear == ALL_EARS)
-    return f"{opening}{': ' * bool(opening)}{after} minus {before}"
+    return f"{opening}{': ' if opening else ''}{after} minus {before}"
 
 
 def _counterpart(context: Context, name: str, row: Any) -> pd.DataFrame:

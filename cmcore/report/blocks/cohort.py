@@ -41,7 +41,7 @@ def _at_best_snr(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 @view.register
 def _effect(block: blocks.CohortEffect, context: Context) -> View:
     tests, ears = context.table("information"), context.table("cohort_changes").query("unit == 'ear'")
-    conditions = f" Conditions: {joined(context.conditions())}." * bool(context.conditions())
+    conditions = f" Conditions: {joined(context.conditions())}." if context.conditions() else ""
     texts = [
         f"Patients: {tests['patient'].nunique():,}. Ears: {ear_names(tests).nunique():,}. "
         f"Trials: {tests['trials'].sum():,.0f}.{conditions}"
@@ -57,7 +57,7 @@ def _effect(block: blocks.CohortEffect, context: Context) -> View:
                 f"the mean matched effect over {row.listeners} {row.unit}s was {signed(100 * row.difference, 1)} "
                 "syllables "
                 f"correct in 100 (95% interval {signed(100 * row.low, 1)} to {signed(100 * row.high, 1)}; "
-                f"p {'= ' * (row.p_value >= 0.001)}{p_text(row.p_value)}), {clear}."
+                f"p {'= ' if row.p_value >= 0.001 else ''}{p_text(row.p_value)}), {clear}."
             ) + ("" if is_null(row.note) else " " + sentence(row.note))
         counts = (own.get(verdict, 0) for verdict in ("better", "worse", "no clear change"))
         texts.append(text + " Ear by ear: {} better, {} worse and {} with no clear change.".format(*counts))
@@ -79,7 +79,7 @@ def _error_curves(block: blocks.ErrorCurves, context: Context) -> View:
             figure(context, panels, 62, columns=columns, titles=[name for name, _, _ in conditions], extra_right=20)
         ],
         "note": "Each ear's line rests on the sounds common to its joined points, which can differ from ear to ear."
-        + " A hollow point was tested on other sounds." * (not rows["common"].all()),
+        + (" A hollow point was tested on other sounds." if not rows["common"].all() else ""),
     }
 
 
@@ -150,7 +150,7 @@ def _angles(block: blocks.Angles, context: Context) -> View:
             f"From {row.baseline} to {row.against}, the {'mean' if row.statistic == 'mean' else 'standard deviation'} "
             f"changed by {signed(row.difference, 1)}° (95% interval {signed(row.low, 1)} to {signed(row.high, 1)}; "
             f"paired t = {signed(row.t, 2)} over {row.tokens} tokens, "
-            f"p {'= ' * (row.p_value >= 0.001)}{p_text(row.p_value)})."
+            f"p {'= ' if row.p_value >= 0.001 else ''}{p_text(row.p_value)})."
         )
     figures = [
         figure(
@@ -212,7 +212,7 @@ def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
     for item in hardest_items(tokens, "token" if unit == "token" else "stimulus", block.count):
         for number, row in enumerate(records(tokens[tokens["item"] == item])):
             texts = [
-                item * (number == 0),
+                (item if number == 0 else ""),
                 row.condition,
                 row.snrs,
                 percent(row.error),

@@ -14,19 +14,19 @@ from cmcore.tables.wording import ear_name, interval, is_null, joined, percent
 _MUCH_SILENCE = 0.2
 
 
-def _verdicts(context: Context) -> list[tuple[bool, str]]:
-    """Each comparison's sentence, and whether it holds a decline. Declines come first."""
+def _verdicts(context: Context) -> list[tuple[str, str]]:
+    """Each comparison's warning, if any, and its sentence. Those with a warning come first."""
     found = []
     visits = context.comparisons("visit_changes")
     for comparison in visits:
         row = whole_ear(comparison)
         text = sentences.verdict(comparison, sentences.visit_role(row, visits, context.job.layout.baseline))
-        found.append((sentences.has_decline(comparison), opened(subject(row), text)))
+        found.append((sentences.warning(comparison), opened(subject(row), text)))
     for comparison in context.comparisons():
         row = whole_ear(comparison)
         if row.compared != "date":
             text = opened(subject(row, dated=len(context.job.dates) > 1), sentences.verdict(comparison))
-            found.append((row.compared != "ear" and sentences.has_decline(comparison), text))
+            found.append((sentences.warning(comparison), text))
     return sorted(found, key=lambda item: not item[0])
 
 
@@ -102,5 +102,5 @@ def summarise(context: Context) -> Summary:
         opened(context.label(test), f"{sentences.score_text(test)} correct, IT {sentences.it_text(test)}")
         for test in context.tests()
     )
-    declines, others = (tuple(text for decline, text in verdicts if decline == wanted) for wanted in (True, False))
-    return Summary(tuple(headlines), declines, others)
+    declines = tuple((warning, text) for warning, text in verdicts if warning)
+    return Summary(tuple(headlines), declines, tuple(text for warning, text in verdicts if not warning))

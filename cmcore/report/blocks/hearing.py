@@ -39,7 +39,7 @@ def _audiogram(block: Audiogram, context: Context) -> View:
     for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
         rows = records(frame)
         if frame["gain"].notna().any():
-            cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}{'*' * row.interpolated}" for row in rows]
+            cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}{'*' if row.interpolated else ''}" for row in rows]
             gains.append(
                 {
                     "ear": ear_name(ear).removesuffix(" ear") or "Gain",
@@ -47,12 +47,16 @@ def _audiogram(block: Audiogram, context: Context) -> View:
                     "cells": cells,
                 }
             )
-            notes += ["* from a threshold interpolated between its neighbours."] * any(
-                cell.endswith("*") for cell in cells
+            notes += (
+                ["* from a threshold interpolated between its neighbours."]
+                if any(cell.endswith("*") for cell in cells)
+                else []
             )
         reasons = "; ".join(frame["reason"].dropna().unique())
         if reasons:
-            notes.append(opened(ear_name(ear), f"no gain is given{' at –' * frame['gain'].notna().any()} ({reasons})."))
+            notes.append(
+                opened(ear_name(ear), f"no gain is given{' at –' if frame['gain'].notna().any() else ''} ({reasons}).")
+            )
     prescription = context.table("prescription")
     if gains and context.job.layout.figures:
         figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)

@@ -23,7 +23,7 @@ def _history(block: History, context: Context) -> View:
         features = feature_names(
             [name for name in rows["measure"].unique() if name not in ("score", "it")], block.features
         )
-        title = [ear_name(ear) * (ear != context.ear), *[""] * len(measured)]
+        title = [ear_name(ear) if ear != context.ear else "", *[""] * len(measured)]
         for names, height in ((["score", "it"], 36), (features, 32)):
             if names := [name for name in names if name in measured]:
                 panels = [partial(plots.history, context.ordered(rows), name, legend=name == "score") for name in names]
@@ -41,11 +41,13 @@ def _history(block: History, context: Context) -> View:
         common = rows[rows["common"]]
         where = joined([snr_phrase(snr) for snr in common["snr"].dropna().unique()])
         notes.append(
-            f"Joined visits are measured on the sounds that they share{', ' * bool(where)}{where}. "
+            f"Joined visits are measured on the sounds that they share{', ' if where else ''}{where}. "
             "Bars are 95% intervals."
         )
-        notes += ["A hollow point had other sounds or another SNR, and cannot be compared."] * (
-            not rows["common"].all()
+        notes += (
+            ["A hollow point had other sounds or another SNR, and cannot be compared."]
+            if not rows["common"].all()
+            else []
         )
     # The findings already give these sentences, where a report has them.
     repeated = any(other.kind == "findings" for other in context.job.layout.spec.blocks())
@@ -53,7 +55,7 @@ def _history(block: History, context: Context) -> View:
     for comparison in visits:
         row = whole_ear(comparison)
         role = sentences.visit_role(row, visits, context.job.layout.baseline)
-        texts += [opened(subject(row), sentences.verdict(comparison, role))] * (not repeated)
+        texts += [opened(subject(row), sentences.verdict(comparison, role))] if not repeated else []
         if row.trials_used and row.trials_left_out:
             notes.append(f"Against {role}, {row.trials_left_out:,.0f} trials with no counterpart were left out.")
     return {"paragraphs": texts, "figures": figures, "note": " ".join(dict.fromkeys(notes))}

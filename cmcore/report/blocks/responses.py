@@ -29,18 +29,22 @@ def _curves(block: Curves, context: Context) -> View:
     figures, notes = [], []
     for ear, rows in by_ear(latest(context.table("curves")).dropna(subset="snr")):
         if rows["snr"].nunique() > 1:
-            measures = ["score", *["it"] * bool((rows["it"].notna() & ~rows["few_trials"]).any())]
+            measures = ["score", *(["it"] if (rows["it"].notna() & ~rows["few_trials"]).any() else [])]
             panels = [
                 partial(plots.snr_curve, context.ordered(rows), name, legend=name == measures[-1]) for name in measures
             ]
-            titles = [ear_name(ear) * (ear != context.ear), ""]
+            titles = [ear_name(ear) if ear != context.ear else "", ""]
             figures.append(figure(context, panels, 40, titles=titles))
             notes.append(
                 f"Joined points rest on the same {rows['stimuli'][rows['common']].max()} sounds, "
                 "and bars are 95% intervals."
             )
-            notes += ["A hollow point was tested on other sounds, and cannot be compared."] * (not rows["common"].all())
-            notes += [f"IT is left out below {_FEW_TRIALS} trials a sound."] * bool(rows["few_trials"].any())
+            notes += (
+                ["A hollow point was tested on other sounds, and cannot be compared."]
+                if not rows["common"].all()
+                else []
+            )
+            notes += [f"IT is left out below {_FEW_TRIALS} trials a sound."] if rows["few_trials"].any() else []
     if not figures:
         raise NotApplicable(ONE_SNR)
     return {"figures": figures, "note": " ".join(dict.fromkeys(notes))}
@@ -77,7 +81,7 @@ def _heat_map(block: HeatMap, context: Context) -> View:
             figure(context, [partial(plots.heat_map, rows)], 100, width=110, margins=(16, 2, 2, 14))
     if not maps:
         raise NotApplicable("no trials pass the block's filter")
-    silent = f" {NO_RESPONSE} is no response." * any(NO_RESPONSE in own["responses"] for own in maps)
+    silent = f" {NO_RESPONSE} is no response." if any(NO_RESPONSE in own["responses"] for own in maps) else ""
     return {
         "maps": maps,
         "note": "Rows are what was played, and columns what was answered. Correct answers are boxed." + silent,
@@ -102,7 +106,7 @@ def _hardest(block: HardestSounds, context: Context) -> View:
     if not tables:
         raise NotApplicable("no errors")
     marked = any("* " in heard for _, rows in tables for _, _, heard in rows)
-    return {"tables": tables, "note": UNUSUAL * marked}
+    return {"tables": tables, "note": (UNUSUAL if marked else "")}
 
 
 @view.register
@@ -173,7 +177,10 @@ def _entropy_chart(block: EntropyChart, context: Context) -> View:
     panels = [partial(plots.entropy_chart, context.ordered(own), names="stimulus") for _, own in ears]
     where = joined(list(dict.fromkeys(filter(None, map(context.where, tests)))))
     return {
-        "figures": [figure(context, panels, 45, titles=[ear_name(ear) * (ear != context.ear) for ear, _ in ears])],
-        "note": f"Each point is a {unit}{' ' * bool(where)}{where}. Low is consistent, and above 2 bits is scattered. "
+        "figures": [
+            figure(context, panels, 45, titles=[(ear_name(ear) if ear != context.ear else "") for ear, _ in ears])
+        ],
+        "note": f"Each point is a {unit}{' ' if where else ''}{where}. Low is consistent, "
+        "and above 2 bits is scattered. "
         "The curves are for 1 to 4 equally likely confusions.",
     }

@@ -25,7 +25,7 @@ def _token_pages(block: TokenPages, context: Context) -> View:
     wanted = block.items or hardest_items(context.table("token_summary"), unit, block.count)
     if missing := [item for item in wanted if item not in known]:
         raise NotApplicable(f"there is no {unit} {listed(missing)}")
-    note = "Tokens have under 5 trials a row, so these pages are for whole sounds." * (unit == "stimulus")
+    note = "Tokens have under 5 trials a row, so these pages are for whole sounds." if unit == "stimulus" else ""
     return {"pages": [_page(context, item) for item in wanted], "unit": unit, "unit_note": note}
 
 
@@ -81,11 +81,13 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         weights = own("group_weights").query("n_groups == @size")
         panels = [partial(bars, groups, "group", legend=False)]
         if 2 <= size <= 4:
-            ways = ["condition"] * (
-                not is_null(weights["condition"].iloc[0]) and weights["condition"].nunique() > 1
+            ways = (
+                ["condition"]
+                if not is_null(weights["condition"].iloc[0]) and weights["condition"].nunique() > 1
+                else []
             ) + ["cluster"]
             panels += [partial(plots.plsi_simplex, weights, by=by) for by in ways]
-        title = f"{size} groups" + " (not converged)" * (not groups["converged"].all())
+        title = f"{size} groups" + (" (not converged)" if not groups["converged"].all() else "")
         page["mixtures"].append(draw(panels, 37, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
     return page
 

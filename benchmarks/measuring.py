@@ -1,0 +1,43 @@
+"""Timing, and the rows of the benchmark's tables."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import psutil
+
+
+def seconds(function: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def fastest(*functions: Callable[[], Any], repeats: int) -> list[float]:
+    """The best time of each. They take turns, so that a busy moment costs them alike."""
+    return [min(times) for times in zip(*([seconds(function) for function in functions] for _ in range(repeats)))]
+
+
+def process(*arguments: Any, cores: int | None = None, **variables: str) -> tuple[float, float]:
+    """The seconds that a new Python process takes, and the peak memory in GB of it and its workers."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | variables) as run:
+        if cores:
+            run.cpu_affinity(run.cpu_affinity()[:cores])
+        while run.poll() is None:
+            try:
+                peak = max(peak, sum(part.memory_info().rss for part in (run, *run.children(recursive=True))))
+            except psutil.Error:
+                continue
+            time.sleep(0.05)
+    if run.returncode:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, peak / 1e9
+
+
+def duration(value: float) -> str:
+    return f"{value:.3g} s" if value >= 1 else f"{1000 * value:.3g} ms"
