@@ -35,7 +35,7 @@ def summary(name: str, results: pd.DataFrame) -> Iterator[dict[str, object]]:
         }
 
 
-def misses(name: str, results: pd.DataFrame, *, accuracy: bool) -> Iterator[str]:
+def misses(name: str, results: pd.DataFrame) -> Iterator[str]:
     for trials, rows in results.groupby("trials"):
         mean, worst = rows.mean(numeric_only=True), rows.loc[rows["coverage"].idxmin()]
         targets = {
@@ -43,7 +43,7 @@ def misses(name: str, results: pd.DataFrame, *, accuracy: bool) -> Iterator[str]
             f"coverage of {worst['matrix']}, {worst['feature']}": worst["coverage"] >= 0.85,
             "width": mean["width"] <= 5 * mean["rmse"],
         }
-        if accuracy:
+        if name == "main, matrices":
             targets["bias"] = mean["bias"] <= (
                 MOST_BIAS[trials] * mean["jackknife_bias"] if trials in MOST_BIAS else 0.01
             )
@@ -82,9 +82,7 @@ def main() -> None:
     if options.write_docs:
         rewrite("estimate.md", "accuracy", table)
         draw(pd.concat([results["main, matrices"], results["fresh, matrices"]])).savefig(DOCS / "estimate.png", dpi=110)
-    if missed := [
-        text for name, rows in results.items() for text in misses(name, rows, accuracy=name == "main, matrices")
-    ]:
+    if missed := [text for name, rows in results.items() for text in misses(name, rows)]:
         raise SystemExit("Missed:\n" + "\n".join(missed))
 
 

@@ -10,13 +10,14 @@ from cmcore.core.arithmetic import divide, proportions, root
 SHUFFLES = 1999
 ARROWS = ("no error", "↓↓", "↓↑", "↑↓", "↑↑", "tied")
 _TIE = 1e-4
+_BLOCK = 64  # trials whose random numbers are drawn at once
 
 
 class Design(eqx.Module):
     """One comparison. A run is the trials of one stratum with one response, in either condition.
 
-    Runs of a stratum are adjacent. A cell is one token with one response. Padding comes last and
-    has no trials, so it may point anywhere but into a real stratum.
+    Runs of a stratum are adjacent. A cell is one token with one response. At least one run of padding
+    comes last. It has no trials, so it may point anywhere but into a real stratum.
     """
 
     baseline: Float[Array, " runs"]  # trials in the run
@@ -86,27 +87,31 @@ def _shuffle(key: PRNGKeyArray, design: Design, n: Array, m: Array) -> Float[Arr
     Trials are dealt one by one, each going to `against` with probability (places left) / (trials
     left). That draws every split of a stratum with equal chance, whatever its size.
     """
-    size = design.baseline + design.against
-    starts = jnp.concatenate([jnp.ones(1, bool), design.stratum[1:] != design.stratum[:-1]])
+    cells, sizes = len(design.cell_token), (design.baseline + design.against).astype(int)
+    ends = sizes.cumsum()
+    stratum_ends = jax.ops.segment_max(ends, design.stratum, len(ends))[design.stratum]
+    weights = divide(1.0, jnp.stack([n, m], 1))
 
-    def deal_run(run: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        sums, places, left = state
-        places, left = jnp.where(starts[run], m[run], places), jnp.where(starts[run], n[run] + m[run], left)
-        run_key = jax.random.fold_in(key, run)
+    def deal_trial(places: Array, trial: tuple[Array, ...]) -> tuple[Array, Array]:
+        uniform, left, size, wanted = trial
+        places = jnp.where(left == size, wanted, places)  # a stratum begins
+        taken = (uniform * left < places).astype(n.dtype)
+        return places - taken, taken
 
-        def deal_trial(trial: Array, places: Array) -> Array:
-            uniform = jax.random.uniform(jax.random.fold_in(run_key, trial), (SHUFFLES,), n.dtype)
-            return places - (uniform * (left - trial) < places)
+    def deal_block(block: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        sums, places = state
+        trial = block * _BLOCK + jnp.arange(_BLOCK)
+        run = jnp.searchsorted(ends, trial, "right")  # past the last trial, a run of padding with no weight
+        run = jnp.minimum(run, len(ends) - 1)
+        uniform = jax.random.uniform(jax.random.fold_in(key, block), (_BLOCK, SHUFFLES), n.dtype)
+        places, taken = jax.lax.scan(deal_trial, places, (uniform, stratum_ends[run] - trial, (n + m)[run], m[run]))
+        shares = jnp.stack([1 - taken, taken], 1) * weights[run][..., None]
+        return sums.at[design.cell[run]].add(shares), places
 
-        after = jax.lax.fori_loop(0, size[run].astype(int), deal_trial, places)
-        dealt = jnp.concatenate([design.against[run][None], places - after])
-        shares = jnp.stack([(size[run] - dealt) / n[run], dealt / m[run]])
-        cell = design.cell[run]
-        return jax.lax.dynamic_update_index_in_dim(sums, sums[cell] + shares, cell, 0), after, left - size[run]
-
-    sums = jnp.zeros((len(design.cell_token), 2, SHUFFLES + 1), n.dtype)
-    start = sums, jnp.zeros(SHUFFLES, n.dtype), jnp.zeros((), n.dtype)
-    return jax.lax.fori_loop(0, (size > 0).sum(), deal_run, start)[0]
+    start = jnp.zeros((cells, 2, SHUFFLES), n.dtype), jnp.zeros(SHUFFLES, n.dtype)
+    shuffled, _ = jax.lax.fori_loop(0, -(-ends[-1] // _BLOCK), deal_block, start)
+    observed = jax.ops.segment_sum(jnp.stack([design.baseline, design.against], 1) * weights, design.cell, cells)
+    return jnp.concatenate([observed[..., None], shuffled], -1)
 
 
 def _sums(by_cell: Array, item: Array, correct: Array, strata: Array) -> Float[Array, "items 5 shuffles"]:

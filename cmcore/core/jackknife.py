@@ -80,7 +80,7 @@ def _shortfall(count: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
     """
     z = 1 / jnp.maximum(2 * count - 1, 1)
     tail = jnp.zeros_like(z)
-    for term in range(16 if z.dtype == jnp.float64 else 7, 0, -1):
+    for term in range(16 if z.dtype == jnp.float64 else 6, 0, -1):
         tail = (tail + 1 / (2 * term + 1)) * (z * z)
     return z - (1 - z) * tail
 

@@ -84,7 +84,9 @@ class Table:
             codes, texts = self.cells[role].cat.codes.to_numpy(), self.cells[role].cat.categories.tolist()
         values: list[Any] = [None] * len(texts)
         wrong = 0
-        for code in pd.unique(codes):
+        used = np.zeros(len(texts), bool)
+        used[codes] = True
+        for code in np.flatnonzero(used):
             try:
                 values[code] = parse(texts[code])
             except ValueError as error:

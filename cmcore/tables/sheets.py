@@ -1,5 +1,6 @@
 """Opens CSV, TSV, xlsx and Parquet files as grids of text."""
 
+import codecs
 import csv
 import hashlib
 import io
@@ -97,7 +98,7 @@ def open_sheets(path: Path) -> list[Sheet]:
         raise InputError(f"{path.name}: the limit for a file is {limits.TEXT_FILE_BYTES:,} bytes. Split it.")
     sha256, suffix = hashlib.sha256(data).hexdigest(), path.suffix.lower()
     if suffix not in (".parquet", *_WORKBOOKS):
-        cells, widths = _text_cells(decode(data, path.name), path.name)
+        cells, widths = _text_cells(data, path.name)
         return [Sheet(cells, path, None, sha256, widths)]
     try:
         grids = {None: _parquet_cells(data)} if suffix == ".parquet" else workbook_cells(data)
@@ -111,11 +112,22 @@ def open_sheets(path: Path) -> list[Sheet]:
 
 def decode(data: bytes, name: str) -> str:
     """The text of a file."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    text = "\0" if match is None else str(match)
-    if "\0" in text:
+    return data.decode(_encoding(data, name)).lstrip("\ufeff")
+
+
+def _encoding(data: bytes, name: str) -> str:
+    # The sample that it scores is kept tiny, so that valid UTF-8 wins at once however odd its IPA looks.
+    match = charset_normalizer.from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=1.0,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or ("\0" in str(match) if match.encoding == "utf_16" else b"\0" in data):
         raise InputError(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return text.lstrip("\ufeff")
+    return codecs.lookup(match.encoding).name
 
 
 def frame_sheet(frame: pd.DataFrame, label: str) -> Sheet:
@@ -128,6 +140,8 @@ def frame_sheet(frame: pd.DataFrame, label: str) -> Sheet:
 def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
     """`values[codes]` as a categorical, where values may repeat or be null, and -1 takes the last."""
     merged, categories = pd.factorize(pd.Index(values, dtype="str"))
+    if len(categories) == len(merged) and codes.min(initial=0) >= 0:
+        return pd.Categorical.from_codes(codes, categories, validate=False)
     narrow = merged.astype(np.min_scalar_type(-len(merged) - 1))
     return pd.Categorical.from_codes(narrow[codes], categories, validate=False)
 
@@ -144,21 +158,24 @@ def _frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _text_cells(text: str, name: str) -> tuple[pd.DataFrame, tuple[int, ...]]:
+def _text_cells(data: bytes, name: str) -> tuple[pd.DataFrame, tuple[int, ...]]:
+    encoding = _encoding(data, name)
+    text = data[:1_000_000].decode(encoding, "ignore").lstrip("\ufeff")
     start = text[:20_000]
     lines = [line for line in start.splitlines()[: -1 if len(text) > len(start) else None] if line.strip()]
     sample = "\n".join([line for line in lines if not line.lstrip('"').startswith("# ")][-40:] or [start])
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
         delimiter = (dialect and dialect.delimiter) or ","
-        reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         widths = tuple(map(len, itertools.islice(reader, 10 * limits.TITLE_ROWS))) or (0,)
         if max(widths) > limits.COLUMNS:
             raise InputError(f"{name}: the limit for a table is {limits.COLUMNS:,} columns.")
-        if max(widths) * text.count("\n") > limits.TABLE_CELLS:
+        if max(widths) * len(data) * text.count("\n") > limits.TABLE_CELLS * len(data[:1_000_000]):
             raise InputError(f"{name}: the limit for a table is {limits.TABLE_CELLS:,} cells. Split it.")
         cells = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(data),
+            encoding=encoding,
             sep=delimiter,
             header=None,
             names=range(max(1, *widths)),
@@ -168,15 +185,15 @@ def _text_cells(text: str, name: str) -> tuple[pd.DataFrame, tuple[int, ...]]:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    except (csv.Error, clevercsv.Error, pd.errors.ParserError) as error:
+    except (csv.Error, clevercsv.Error, pd.errors.ParserError, pd.errors.EmptyDataError, UnicodeError) as error:
         if found := re.search(r"in line (\d+), saw", str(error)):
             raise InputError(f"{name}, line {found[1]}: more cells than the header has. Put text in quotes.") from None
         found = re.search(r"starting at row (\d+)", str(error))
         place = f"{name}, line {int(found[1]) + 1}" if found else name
         raise InputError(f'{place}: not a table, or a quote (") is never closed.') from None
-    last = text[text.rfind("\n") + 1 :]
-    if "\r" not in last and len(widths) > 2 and 0 < last.count(delimiter) < min(widths[-3:-1]) - 1:
-        raise InputError(f"{name}, line {text.count(chr(10)) + 1}: the file ends in mid-row. Was it cut short?")
+    last = data[-10_000:].decode(encoding, "ignore").rpartition("\n")[2]
+    if "\r" not in last and last[:1] != "#" and len(widths) > 2 and 0 < last.count(delimiter) < min(widths[-3:-1]) - 1:
+        raise InputError(f"{name}, line {len(cells)}: the file ends in mid-row. Was it cut short?")
     stripped = {
         number: recode(column.cat.codes.to_numpy(), column.cat.categories.astype("str").str.strip())
         for number, column in cells.items()

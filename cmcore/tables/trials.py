@@ -182,8 +182,14 @@ def _finish(trials: pd.DataFrame) -> pd.DataFrame:
     spellings = [first.setdefault(name.casefold(), name) for name in conditions.categories]
     trials = align_labels(trials.assign(condition=recode(conditions.codes.to_numpy(), [*spellings, None])))
 
-    # Every rule is about one column, so it is enough to check each column's distinct values.
-    distinct = {name: trials[name].drop_duplicates() for name in ROLES[:-1]}
+    # Every rule is about one column, so it is enough to check the text that each can hold, and its extremes.
+    distinct = {name: _representatives(trials[name]) for name in ROLES[:-1]}
     cycle = np.arange(max(map(len, distinct.values())))
-    conform(as_plain_text(pd.DataFrame({n: part.array[cycle % len(part)] for n, part in distinct.items()})), "trials")
+    conform(pd.DataFrame({name: part[cycle % len(part)] for name, part in distinct.items()}), "trials")
     return trials
+
+
+def _representatives(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.array([*column.cat.categories, *([None] if column.hasnans else [])], object)
+    return np.array([column.min(), column.max()], object)

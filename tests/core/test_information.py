@@ -12,6 +12,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import cmcore
+from benchmarks import peers
 from tests.core.strategies import matrices, rows
 from tests.listeners import iowa
 
@@ -103,11 +104,10 @@ def test_batch_axes_jit_and_vmap_agree(measure):
     np.testing.assert_allclose(jax.jit(jax.vmap(measure))(batch), singly, atol=1e-5)
 
 
-def test_a_batch_too_long_for_one_step_loses_no_matrix():
-    batch = np.random.default_rng(0).integers(0, 9, (2053, 16, 16))
-    np.testing.assert_allclose(
-        cmcore.information_transfer(batch)[-50:], cmcore.information_transfer(batch[-50:]), atol=1e-6
-    )
+@pytest.mark.parametrize("length", [2053, 3072])
+def test_a_batch_too_long_for_one_step_loses_no_matrix(length):
+    batch = np.random.default_rng(0).integers(0, 9, (length, 16, 16))
+    np.testing.assert_allclose(cmcore.information_transfer(batch), peers.numpy_it(batch), atol=1e-6)
 
 
 def test_counts_past_32_bits_do_not_wrap():

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint schema pango
+
+demo: .venv/installed pango
+	$(BIN)/cmcore demo -o demo
+
+test: .venv/installed-dev pango
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schema: .venv/installed
+	$(BIN)/python -X utf8 -c 'from cmcore.spec.loading import json_schema; print(json_schema(), end="")' > schemas/spec.json
+
+# Installs Pango where that needs no password. Elsewhere it prints the line that does.
+pango: .venv/installed
+	@$(BIN)/python -c 'import weasyprint' >/dev/null 2>&1 || { \
+	  if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+	    apt-get update -qq && apt-get install -y -qq libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0; \
+	  elif [ "$$(uname)" = Darwin ]; then \
+	    echo 'PDFs need Pango. Run: brew install pango'; exit 1; \
+	  else \
+	    echo 'PDFs need Pango. Run: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0'; exit 1; \
+	  fi; }
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
