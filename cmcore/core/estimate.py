@@ -51,7 +51,7 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     correction = raw_transfer(counts) - value
     z = -ndtri(tail)
     strays = (counts.sum(0) - counts.max(0)).sum()  # the trials to remove for a perfect matrix
-    margins = 1.3, 1 + divide(1.5, strays)
+    margins = jnp.array([1.3, 1 + divide(1.5, strays)])
     low, high = (
         _bound(value, z**2 * margin * spread, z**2 * ((error * correction) ** 2 + multiple * chance), side)
         for margin, error, multiple, side in zip(margins, _CORRECTION_ERROR, _CHANCE_VARIANCE, (-1, 1))

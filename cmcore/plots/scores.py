@@ -89,7 +89,7 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
         if own.any():
             size = 4 if marker == "o" else 6
             line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
-            entries.append(line, name if rows["verdict"].notna().any() else "")
+            entries.append((line, name if rows["verdict"].notna().any() else ""))
     reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max(axis=None) * 4 + 1))
     ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
     ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Points in 100")
