@@ -106,21 +106,26 @@ def report_rows(folder: Path) -> Rows:
         ours / theirs,
     )
 
-    trials.to_csv(folder / "one.csv", index=False)
     audiograms.to_csv(folder / "audiograms.csv", index=False)
     one = "-m", "cmcore", "report", folder / "one.csv", "--audiograms", folder / "audiograms.csv", "-o", folder / "one"
     cache = {"JAX_COMPILATION_CACHE_DIR": str(folder / "report-kernels")}
-    cold = process(*one, **cache)
     imports = "-c", "import jax, pandas, matplotlib, weasyprint"
-    ours, theirs = fastest(lambda: process(*one, **cache), lambda: process(*imports), repeats=3)
-    beside = f"importing jax, pandas, matplotlib and weasyprint: {duration(theirs)}"
-    yield _row(
-        "that report in a new process",
-        f"{duration(ours)} ({duration(cold[0])} cold)",
-        beside,
-        ours / theirs,
-        f"{cold[1]:.1f} GB",
-    )
+    for what, own in (
+        ("that report", trials),
+        ("one ear and condition", trials.query("ear == 'L' and condition == 'flat'")),
+    ):
+        own.to_csv(folder / "one.csv", index=False)
+        shutil.rmtree(folder / "report-kernels", ignore_errors=True)
+        cold, peak = process(*one, **cache)
+        ours, theirs = fastest(lambda: process(*one, **cache), lambda: process(*imports), repeats=2)
+        beside = f"importing jax, pandas, matplotlib and weasyprint: {duration(theirs)}"
+        yield _row(
+            f"{what}, in a new process",
+            f"{duration(ours)} ({duration(cold)} cold)",
+            beside,
+            ours / theirs,
+            f"{peak:.1f} GB",
+        )
 
 
 def batch_rows(folder: Path) -> Rows:

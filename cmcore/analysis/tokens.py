@@ -40,7 +40,7 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     owner = ids_by(cells, ["key", unit])
     key, row = frame["key"].to_numpy(), sparse.row[first_rows(owner)]
 
-    heights = np.array([padded(size, 128, 4) for size in sparse.extent(sparse.row)])
+    heights = np.array([padded(size, 96, 4) for size in sparse.extent(sparse.row)])
     measures = {name: np.empty(len(frame)) for name in ("entropy", "scatter", "p_value")}
     for keys, dense in sparse.batches(heights, padded_side(np.maximum(sparse.extent(sparse.column), 18))):
         own = np.isin(key, keys)

@@ -79,6 +79,16 @@ def _file(canvas: Figure, ending: str) -> bytes:
 
 
 def _inline(svg: str) -> Markup:
-    """matplotlib has escaped all text. Its group names go, since they would repeat on a page."""
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    """matplotlib has escaped all text. Groups that only give a name go: they would repeat, and slow the PDF."""
+    kept: list[bool] = []
+
+    def group(tag: re.Match[str]) -> str:
+        if tag[0] == "</g>":
+            return tag[0] if kept.pop() else ""
+        attributes = re.sub(r' id="[^"]*"', "", tag[1])
+        if not attributes.endswith("/"):
+            kept.append(bool(attributes))
+        return f"<g{attributes}>" if attributes.strip("/") else ""
+
+    svg = re.sub(r"<g((?: [^>]*)?/?)>|</g>", group, svg[svg.index("<svg") :])
     return Markup(re.sub(r">\s+<", "><", svg).replace("<svg", '<svg role="img"', 1))
