@@ -23,5 +23,6 @@ sections:
       - {kind: token_summary, count: 16}
       - methods
 
-  - blocks:
+  - new_page: true
+    blocks:
       - {kind: token_pages, count: 3}  # or name them, as in items: [f101_ba]

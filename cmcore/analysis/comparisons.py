@@ -90,14 +90,20 @@ def _key_of(compare: str | None) -> str:
     return "date" if compare == "visits" else compare or ""
 
 
+def baseline_key(trials: pd.DataFrame, baseline: str) -> str:
+    """Whether a baseline names a date or a condition."""
+    dated = re.search(r"\d{4}", baseline) and not matches(trials["condition"].drop_duplicates(), [baseline]).any()
+    return "date" if dated else "condition"
+
+
 def check_baseline(trials: pd.DataFrame, compare: str | None, baseline: str | None) -> str | None:
     """The baseline as the trials spell it, with a date in ISO form. One that no patient has is refused."""
     if baseline is None:
         return None
-    name = _key_of(compare) or (
-        "date" if trials["condition"].nunique() < 2 <= trials["date"].nunique() else "condition"
-    )
+    name = _key_of(compare) or baseline_key(trials, baseline)
     present = trials[name].dropna().drop_duplicates()
+    if name == "condition" and len(present) < 2:
+        return baseline  # a lab's usual baseline, for a patient with nothing to compare
     found = present[matches(present, [baseline])]
     if found.empty:
         there = listed(map(as_text, present)) or "none"

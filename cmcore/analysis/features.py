@@ -10,11 +10,10 @@ from cmcore.analysis.information import label_sets, transfer, with_notes
 from cmcore.analysis.matrices import padded_side
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cached
+from cmcore.conventions import MUCH_SILENCE
 from cmcore.core.sinfa import sinfa as sinfa_of_counts
 from cmcore.errors import listed
 from cmcore.tables.wording import joined
-
-MUCH_SILENCE = 0.2
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from cmcore.analysis.grouping import ids_by, split_rows, sum_within, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
 from cmcore.analysis.study import Study, cached
+from cmcore.conventions import FEW_TRIALS
 from cmcore.core.bootstrap import bootstrap_it
 from cmcore.core.estimate import estimate_it
 from cmcore.core.information import information_transfer, mutual_information
 from cmcore.core.jackknife import jackknife_it
 from cmcore.tables.sounds import is_unusual, sounds_of
 
-FEW_TRIALS = 5
 NEED_COUNTS = ["it_jackknife", "it_bootstrap", "it", "it_low", "it_high"]
 NO_COUNTS = "percentages without trial counts give the raw measures only"
 TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"

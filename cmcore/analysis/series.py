@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.features import MUCH_SILENCE, feature_transfer
+from cmcore.analysis.features import feature_transfer
 from cmcore.analysis.grouping import common_members, split_rows, totals
 from cmcore.analysis.information import cell_counts, key_measures, measure_keys
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cached
+from cmcore.conventions import MUCH_SILENCE
 
 
 @cached

@@ -29,7 +29,7 @@ def prepare() -> None:
     use_compilation_cache()
     # Loading libraries and laying out pages make millions of objects. Collecting them as often as Python
     # does by default, and once more on the way out, takes a third of a short run.
-    gc.set_threshold(500_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
     for stream in (sys.stdout, sys.stderr):

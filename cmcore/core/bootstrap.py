@@ -46,7 +46,7 @@ def bootstrap(
     """
     if resamples < 1:
         raise ValueError(f"resamples must be at least 1; got {resamples}.")
-    return for_each_matrix(_bootstrap, counts, statistic, key, resamples, whole=True, cost=16 * resamples)
+    return for_each_matrix(_bootstrap, counts, statistic, key, int(resamples), whole=True, cost=16 * int(resamples))
 
 
 def _bootstrap(counts: Matrix, statistic: Callable[[Array], Array], key: PRNGKeyArray, resamples: int) -> Bootstrap:

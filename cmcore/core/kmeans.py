@@ -38,7 +38,7 @@ def kmeans(counts: Counts, n_clusters: int, *, key: PRNGKeyArray, restarts: int 
     """
     if n_clusters < 1 or restarts < 1:
         raise ValueError(f"n_clusters and restarts must be at least 1; got {n_clusters} and {restarts}.")
-    return for_each_matrix(_kmeans, counts, n_clusters, key, restarts, cost=restarts)
+    return for_each_matrix(_kmeans, counts, int(n_clusters), key, int(restarts), cost=int(restarts))
 
 
 def _kmeans(counts: Matrix, n_clusters: int, key: PRNGKeyArray, restarts: int) -> KMeans:

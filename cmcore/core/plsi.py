@@ -37,7 +37,7 @@ class PLSI(eqx.Module):
         rows = as_float(counts)
         if rows.ndim < 2 or rows.shape[-1] != self.groups.shape[-1]:
             raise ValueError(f"counts must have shape (..., rows, {self.groups.shape[-1]}); got {rows.shape}.")
-        return _fold_in_batch(self.groups, rows, iterations)
+        return _fold_in_batch(self.groups, rows, int(iterations))
 
 
 def plsi(
@@ -64,8 +64,8 @@ def plsi(
             "n_groups, restarts, iterations and sparsity must each be at least 1; "
             f"got {n_groups}, {restarts}, {iterations} and {sparsity}."
         )
-    options = n_groups, key, restarts, iterations, sparsity, tolerance
-    return for_each_matrix(fit_matrix, counts, *options, cost=restarts)
+    options = int(n_groups), key, int(restarts), int(iterations), float(sparsity), tolerance
+    return for_each_matrix(fit_matrix, counts, *options, cost=int(restarts))
 
 
 def fit_matrix(

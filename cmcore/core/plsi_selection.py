@@ -27,7 +27,7 @@ def choose_n_groups(counts: Counts, most: int = 6, *, key: PRNGKeyArray) -> Grou
     """
     if most < 1:
         raise ValueError(f"most must be at least 1; got {most}.")
-    return for_each_matrix(_choose, counts, most, key, whole=True, cost=_FOLDS * most)
+    return for_each_matrix(_choose, counts, int(most), key, whole=True, cost=_FOLDS * int(most))
 
 
 def _choose(counts: Matrix, most: int, key: PRNGKeyArray) -> GroupChoice:

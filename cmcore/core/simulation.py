@@ -60,8 +60,8 @@ def simulate_estimators(
             f"trials_per_row must be whole numbers from 1, and replications at least 2; "
             f"got {trials_per_row} and {replications}."
         )
-    options = as_float(list(trials_per_row)), key, tuple(estimators.items()), replications
-    return for_each_matrix(_simulate, truth, *options, cost=64 * replications)
+    options = as_float(list(trials_per_row)), key, tuple(estimators.items()), int(replications)
+    return for_each_matrix(_simulate, truth, *options, cost=64 * int(replications))
 
 
 def _simulate(

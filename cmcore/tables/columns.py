@@ -151,8 +151,12 @@ def _data_rows(body: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     keep = (filled > 0) & ~repeated & ~comment
     for row in np.flatnonzero(keep)[:0:-1][:5]:
         text = first.iloc[row]
-        total = re.match(r"(grand )?totals?\b", text, re.IGNORECASE) and filled[row] < sum(map(bool, header))
-        if not (total or (filled[row] == 1 and len(text.split()) > 2)):
+        numbers = all(re.fullmatch(r"[\d.,%]*", cell) for cell in body.iloc[row].drop(first.name))
+        total = re.match(r"(grand )?totals?\b", text, re.IGNORECASE) and numbers
+        note = filled[row] == 1 and len(text.split()) > 2 >= len(
+            first[keep].iloc[0].split()
+        )  # unless sentences are tested
+        if not (total or note):
             break
         keep[row] = False
     return body if keep.all() else body[keep]

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cmcore.analysis.analyze import Tables, compute, split_patients, tables_of
+from cmcore.analysis.comparisons import baseline_key
 from cmcore.analysis.settings import Settings
 from cmcore.errors import InputError
 from cmcore.report.job import Job, Layout
@@ -46,9 +47,7 @@ def for_reports(trials: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame,
     baseline = f"{others[0]} {settings.baseline}" if others and settings.baseline else None
     settings = replace(settings, baseline=baseline) if baseline in trials["condition"].cat.categories else settings
     # Visits are always judged together, so that a report's many comparisons do not add up to a false alarm.
-    dated = settings.compare == "date" or (
-        settings.compare is None and trials["condition"].nunique() < 2 and settings.baseline
-    )
+    dated = (settings.compare or baseline_key(trials, settings.baseline or "")) == "date"
     return trials, replace(settings, by=keys, compare="visits" if dated else settings.compare or "condition")
 
 

@@ -82,6 +82,12 @@ def test_the_baseline_is_named_evident_or_first():
         directions(["flat", "NAL-R"], baseline="unaided")
 
 
+def test_a_baseline_can_be_a_date_or_a_labs_usual_condition():
+    trials = visits([0.5] * 3, 1).assign(condition="aided")
+    assert set(ears(trials, baseline="1 Feb 2026")["baseline"]) == {"2026-02-01"}
+    assert set(ears(trials, baseline="unaided")["baseline"]) == {"2026-01-01"}
+
+
 def test_sides_with_nothing_in_common_get_no_verdict():
     trials = pd.concat(
         [from_counts([[9, 1]], condition="flat", snr=0), from_counts([[1, 9]], condition="NAL-R", snr=6)]

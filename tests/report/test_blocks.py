@@ -85,7 +85,7 @@ def test_misheard_sounds_stand_apart_from_guessed_ones(show):
     counts[0], counts[1] = np.roll(counts[0], 14), 1
     text = show("consistency, hardest_sounds", from_counts(counts))
     assert (
-        "candidates for training: p as m*. Responses scattered, as in guessing: t." in text and "inaudible" not in text
+        "candidates for training: p as m*. Responses scattered over many sounds: t." in text and "inaudible" not in text
     )
     assert "p 0% (0 to 21) m* 100%" in text and "outside the usual groups" in text
 

@@ -71,6 +71,8 @@ def test_ids_and_labels_stay_as_typed(write):
         (["s,S", "T,T", "p,p"], [("s", "S"), ("T", "T"), ("p", "p")]),
         (["pa,PA", "ta,Ta", "Pa,pa"], [("pa", "pa"), ("ta", "ta"), ("pa", "pa")]),
         (["apa,p", "ata,p", "asha,ʃ"], [("apa", "apa"), ("ata", "apa"), ("asha", "asha")]),
+        (["pa,pa", "ta,", "Total,2", "Tested in booth 2"], [("pa", "pa"), ("ta", "–")]),
+        (["a boy ran,a boy ran", "the dog sat,"], [("a boy ran", "a boy ran"), ("the dog sat", "–")]),
         (["pa,pi", "ta,ta"], [("pa", "pi"), ("ta", "ta")]),
         (
             ["pa,", "pa,?", "ta,NR", "ta,ba", "ka,pa"],

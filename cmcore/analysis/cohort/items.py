@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.grouping import first_rows, ids_by, rank_within, totals
-from cmcore.analysis.information import FEW_TRIALS
 from cmcore.analysis.study import Study, cached
+from cmcore.conventions import FEW_TRIALS
 from cmcore.errors import InputError
 
 _MOST_CELLS = 2**29

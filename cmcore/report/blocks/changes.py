@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cmcore import plots
+from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import feature_names
@@ -80,7 +81,7 @@ def _matched_change(block: MatchedChange, context: Context) -> View:
             notes.append(sentences.sentence(f"there is no verdict, because {row.note}"))
         elif row.angle_exceeds_chance and row.compared != "date":
             notes.append(f"The pattern of answers differs by more than chance (angle {row.angle_degrees:.0f}°).")
-        if any(it.no_response_share > 0.2 for it in own):
+        if any(it.no_response_share > MUCH_SILENCE for it in own):
             notes.append("Over 20% of trials had no response, and silence can look like information.")
         before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))
         names = [subject(row, ear=context.ear == ALL_EARS), before, after, "Difference"]

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from cmcore import plots
+from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, records
@@ -13,9 +14,6 @@ from cmcore.report.figures import figure
 from cmcore.spec.blocks import Features, Sinfa
 from cmcore.tables.features import BUILT_IN
 from cmcore.tables.wording import interval, is_null, percent
-
-_MUCH_SILENCE = 0.2
-_BOUNDS = ["it", "it_low", "it_high"]
 
 
 def feature_names(available: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
@@ -46,7 +44,7 @@ def _features(block: Features, context: Context) -> View:
             "–" if name not in own or is_null(own[name].it_raw) else sentences.it_text(own[name]) for name in names
         ]
         table.append((context.label(test), cells))
-        if silent := [row for row in own.values() if row.no_response_share > _MUCH_SILENCE]:
+        if silent := [row for row in own.values() if row.no_response_share > MUCH_SILENCE]:
             answered = ", ".join(
                 f"{row.feature} "
                 + (

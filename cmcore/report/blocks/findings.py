@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import chosen_features
@@ -10,8 +11,6 @@ from cmcore.report.job import Summary
 from cmcore.report.sentences import opened, sentence, subject, whole_ear
 from cmcore.spec.blocks import Findings, Headline
 from cmcore.tables.wording import ear_name, interval, is_null, joined, percent
-
-_MUCH_SILENCE = 0.2
 
 
 def _verdicts(context: Context) -> list[tuple[str, str]]:
@@ -34,12 +33,12 @@ def _test_sentences(block: Findings, context: Context, test: Any) -> str:
     bounds = interval(test.score_low, test.score_high)
     sure = f" (95% interval {bounds})" if bounds else ""
     parts = [f"{percent(test.score)} of syllables were heard correctly{sure}."]
-    if test.no_response_share > _MUCH_SILENCE:
+    if test.no_response_share > MUCH_SILENCE:
         parts.append(f"There was no response on {percent(test.no_response_share)} of trials.")
     else:
         rows = records(chosen_features(context.rows("features", test), None))
         sure_rows = [row for row in rows if not is_null(row.it) and not row.few_trials and is_null(row.it_answered)]
-        if len(sure_rows) == len(rows) <= 4 and all(row.no_response_share <= _MUCH_SILENCE for row in rows):
+        if len(sure_rows) == len(rows) <= 4 and all(row.no_response_share <= MUCH_SILENCE for row in rows):
             parts.append(
                 f"Information transfer was {joined([f'{percent(row.it)} for {row.feature}' for row in rows])}."
             )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cmcore import plots
+from cmcore.conventions import FEW_TRIALS
 from cmcore.plots.responses import matrix_of
 from cmcore.plots.style import short
 from cmcore.report import sentences
@@ -17,7 +18,6 @@ from cmcore.tables.wording import NO_RESPONSE, ear_name, interval, is_null, join
 
 ONE_SNR = "fewer than two SNRs"
 _MOST_COLUMNS = 42
-_FEW_TRIALS = 5
 
 
 def _shades(share: float) -> int:
@@ -44,7 +44,7 @@ def _curves(block: Curves, context: Context) -> View:
                 if not rows["common"].all()
                 else []
             )
-            notes += [f"IT is left out below {_FEW_TRIALS} trials a sound."] if rows["few_trials"].any() else []
+            notes += [f"IT is left out below {FEW_TRIALS} trials a sound."] if rows["few_trials"].any() else []
     if not figures:
         raise NotApplicable(ONE_SNR)
     return {"figures": figures, "note": " ".join(dict.fromkeys(notes))}
@@ -161,7 +161,7 @@ def _patterns(block: Patterns, context: Context) -> View:
 
 def judged_rows(tokens: pd.DataFrame, stimuli: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Tokens where they have enough trials to be judged, and stimuli otherwise."""
-    finer = len(tokens) > len(stimuli) and tokens["trials"].fillna(_FEW_TRIALS).median() >= _FEW_TRIALS
+    finer = len(tokens) > len(stimuli) and tokens["trials"].fillna(FEW_TRIALS).median() >= FEW_TRIALS
     return (tokens, "token") if finer else (stimuli, "sound")
 
 

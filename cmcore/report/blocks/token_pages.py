@@ -45,6 +45,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     listeners = list(series(own("listener_confusions"), "condition"))
     page: dict[str, Any] = {"item": item, "snrs": listeners[0][1]["snrs"].fillna("").iloc[0]}
     if own("cohort_confusions")["snr"].nunique() > 1:
+        page["unlike"] = not own("cohort_confusions")["common"].all()
         lines = main_confusions(own("cohort_confusions"), 3)
         panels = [partial(plots.confusion_pattern, rows, responses=lines) for _, rows, _ in patterns]
         page["patterns"] = draw(panels, 35, titles=[name for name, _, _ in patterns])
