@@ -50,7 +50,7 @@ def main_panel(data: Path) -> Panel:
 
 
 def fresh_panel(data: Path) -> Panel:
-    """Cases that played no part in choosing the estimator: other poolings, other studies, other test sizes."""
+    """Cases that no constant was fitted to: other poolings, other studies, other test sizes."""
     panel = real_ears(data, FRESH_SNRS)
     panel["Cutler et al., 22 consonants"] = matrix(cmcore.read_trials(data / "as-saved" / "percentages.tsv"))
     tokens = cmcore.read_trials(
