@@ -63,7 +63,7 @@ class Analysis(Model):
         Annotated[list[_Size], Field(min_length=1, max_length=12)] | Literal["auto"],
         BeforeValidator(lambda value: [value] if isinstance(value, str | int) and value != "auto" else value),
     ] = Field(default_factory=lambda: [3, 4])
-    sparsity: Annotated[float, Field(ge=1, le=2)] = 1
+    sparsity: Annotated[float, Field(ge=1, le=2)] = 1.0
     unit: Literal["patient", "ear"] = "patient"
 
 

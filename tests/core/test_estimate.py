@@ -78,7 +78,10 @@ def test_many_trials_give_the_true_value():
 @pytest.mark.parametrize("size", [2, 16])
 def test_a_perfect_matrix_reaches_1_with_an_interval_that_is_not_empty(size):
     result = cmcore.estimate_it(10 * np.eye(size))
-    assert result.high == 1 and 0.4 < result.low < 0.97
+    # Its lower end is near the IT of a listener at the exact lower bound of the score, with errors spread evenly.
+    worst = 0.025 ** (1 / (10 * size))
+    floor = cmcore.information_transfer(np.where(np.eye(size), worst, (1 - worst) / (size - 1)))
+    assert result.high == 1 and abs(result.low - floor) < 0.06
 
 
 @pytest.mark.parametrize(("size", "trials"), [(2, 40), (3, 25), (16, 5), (16, 10), (16, 40)])
