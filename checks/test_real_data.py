@@ -7,7 +7,9 @@ import pytest
 
 import cmcore
 from benchmarks import peers
+from benchmarks.accuracy import misses
 from benchmarks.core import token_counts
+from benchmarks.panel import judge, main_panel
 from tests.listeners import page_text, pdf_pages
 
 
@@ -82,6 +84,10 @@ def test_plsi_and_kmeans_fit_as_well_as_scikit_learn(data):
     counts, key = token_counts(data), jax.random.key(0)
     assert cmcore.plsi(counts, 4, key=key).divergence.mean() <= 1.01 * peers.sklearn_divergence(counts).mean()
     assert cmcore.kmeans(counts, 4, key=key).cost.mean() <= 1.01 * peers.sklearn_cost(counts).mean()
+
+
+def test_the_it_estimate_meets_its_targets_on_real_ears(data):
+    assert list(misses("main, matrices", judge(main_panel(data), [5, 10], 200))) == []
 
 
 def test_each_real_patient_gets_a_report_against_the_others(command, data, tmp_path):

@@ -103,7 +103,7 @@ def run_reports(inputs: Inputs, loaded: LoadedSpec, settings: Settings, output: 
     settings = replace(settings, by=by)
     trials, settings = (trials, settings) if cohort else for_reports(trials, settings)
     settings = check_settings(trials, settings)
-    pooled = tuple(name for name in KEYS if name not in by and trials[name].nunique() > 1)
+    pooled = tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1)
     overrides, template_paths = _overrides(output.templates)
     layout = Layout(
         *(loaded.spec, loaded.logo, overrides, _formats(output), output.figures),
