@@ -116,15 +116,12 @@ def decode(data: bytes, name: str) -> str:
 
 
 def _encoding(data: bytes, name: str) -> str:
-    # The sample that it scores is kept tiny, so that valid UTF-8 wins at once however odd its IPA looks.
-    match = charset_normalizer.from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=1.0,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
+    # The first that decodes the whole file wins. The library's scores are not used: IPA looks like noise to them.
+    order = ["utf_16", "utf_8", "cp1252"]
+    matches = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=order, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda found: order.index(found.encoding), default=None)
     if match is None or ("\0" in str(match) if match.encoding == "utf_16" else b"\0" in data):
         raise InputError(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return codecs.lookup(match.encoding).name
