@@ -99,7 +99,9 @@ def wait_for(condition, seconds=240):
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_a_run_killed_midway_leaves_whole_reports_and_no_worker(write, tmp_path, how):
     source, out = write(pd.concat(small(f"p{n}") for n in range(200)).to_csv(index=False)), tmp_path / "out"
-    arguments = [sys.executable, "-m", "cmcore", "report", source, "-o", out, "--spec", "brief", "--jobs", "2"]
+    # A test run in the background inherits an ignored SIGINT, which no terminal would give the command.
+    start = "import signal, cmcore.cli.main as cli; signal.signal(2, signal.default_int_handler); cli.main()"
+    arguments = [sys.executable, "-c", start, "report", source, "-o", out, "--spec", "brief", "--jobs", "2"]
     with psutil.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True, text=True) as run:
         wait_for(lambda: len(list(out.glob("*.pdf"))) >= 2 or run.poll() is not None)
         workers = run.children(recursive=True)
