@@ -39,8 +39,9 @@ def as_float(values: Any) -> Float[Array, "..."]:
 
 def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:
     """Which values are finite, not negative and, if asked, whole."""
-    valid = (counts >= 0) & (counts < jnp.inf)
-    return valid & (counts == jnp.floor(counts)) if whole else valid
+    # Infinity less itself is NaN. LLVM turns a pair of comparisons into a test that it cannot vectorise.
+    size = jnp.abs(counts)
+    return counts - (jnp.floor(size) if whole else size) == 0
 
 
 def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:
