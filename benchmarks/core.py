@@ -1,7 +1,6 @@
 """The array functions beside their peers. Inputs and results are NumPy arrays, so transfers are included."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -124,23 +123,3 @@ def _race(
     own, other = fastest(run, lambda: theirs(given), repeats=7)
     times = {"cold": duration(cold[name]), "warm": duration(own), "peer": peer, "peer's time": duration(other)}
     return {"cmcore": name, **times, "times as fast": f"{other / own:.3g}", "agreement": agreement}
-
-
-def gpu_rows() -> Iterator[dict[str, str]]:
-    """A million matrices on the GPUs against the CPU, if there are GPUs."""
-    if jax.default_backend() != "gpu":
-        return
-    counts = np.tile(matrices(50_000).astype(np.int16), (20, 1, 1))
-    for function in (cmcore.jackknife_it, cmcore.bootstrap_it, cmcore.estimate_it):
-        runs = [
-            partial(cmcore.across_devices, function, counts, devices=jax.local_devices(backend=kind))
-            for kind in ("gpu", "cpu")
-        ]
-        values, times = [run().value for run in runs], fastest(*runs, repeats=1)
-        yield {
-            "cmcore": f"{function.__name__}, 1,000,000",
-            "GPU": duration(times[0]),
-            "CPU": duration(times[1]),
-            "times as fast": f"{times[1] / times[0]:.3g}",
-            "largest difference": f"{np.abs(values[0] - values[-1]).max():.1g}",
-        }

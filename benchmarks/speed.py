@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.core import core_rows, gpu_rows
+from benchmarks.core import core_rows
 from benchmarks.docs import markdown, rewrite
+from benchmarks.gpu import gpu_command_rows, gpu_rows
 from benchmarks.measuring import duration, process
 from benchmarks.registry import batch_rows, registry_rows, report_rows
 
@@ -18,15 +19,18 @@ from benchmarks.registry import batch_rows, registry_rows, report_rows
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="for PLSI and k-means on real tokens")
-    parser.add_argument("--only", action="append", choices=("core", "gpu", "registry", "report", "batch"))
+    parser.add_argument(
+        "--only", action="append", choices=("core", "registry", "report", "batch", "gpu", "gpu-commands")
+    )
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        parts = {"core": core_rows(options.data), "gpu": gpu_rows(), "registry": registry_rows(Path(scratch))}
-        parts |= {"report": report_rows(Path(scratch)), "batch": batch_rows(Path(scratch))}
+        folder = Path(scratch)
+        parts = {"core": core_rows(options.data), "registry": registry_rows(folder), "report": report_rows(folder)}
+        parts |= {"batch": batch_rows(folder), "gpu": gpu_rows(), "gpu-commands": gpu_command_rows(folder)}
         for name in options.only or parts:
             if not (rows := list(parts[name])):
-                print("No GPU was found.\n")
+                print(f"{name}: no GPU was found.\n")
                 continue
             text = markdown(pd.DataFrame(rows))
             if name == "core":

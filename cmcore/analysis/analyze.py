@@ -6,11 +6,13 @@ from concurrent.futures import Executor, as_completed
 from dataclasses import replace
 from typing import Any
 
+import jax
 import numpy as np
 import pandas as pd
 
 from cmcore.analysis.catalogue import COHORT_TABLES, DEFAULT_TABLES, PATIENT_TABLES, check_names
 from cmcore.analysis.comparisons import check_baseline
+from cmcore.analysis.matrices import devices_for
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study, result_keys
 from cmcore.errors import InputError
@@ -93,7 +95,9 @@ def compute(
             raise InputError("Cohort tables keep patients, ears, conditions and SNRs apart, so they take no --by.")
         if trials["proportional"].any():
             raise InputError("Cohort tables need counts. For matrices of percentages, give --trials-per-row.")
-        done |= tables_of(trials, cohort, settings)
+        # The GPUs that were asked for may be the cluster's alone.
+        remote = executor is not None and settings.device == "gpu"
+        done |= tables_of(trials, cohort, replace(settings, device=None) if remote else settings)
     return {name: done[name] for name in wanted}
 
 
@@ -129,4 +133,6 @@ def _without_attributes(frame: pd.DataFrame) -> pd.DataFrame:
 def tables_of(trials: pd.DataFrame, names: Sequence[str], settings: Settings) -> Tables:
     """One task: some tables for some patients."""
     study, modules = Study(trials, settings), PATIENT_TABLES | COHORT_TABLES
-    return {name: getattr(importlib.import_module(f"cmcore.analysis.{modules[name]}"), name)(study) for name in names}
+    makers = {name: getattr(importlib.import_module(f"cmcore.analysis.{modules[name]}"), name) for name in names}
+    with jax.default_device(devices_for(settings.device)[0]):
+        return {name: make(study) for name, make in makers.items()}

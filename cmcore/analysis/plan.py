@@ -12,7 +12,7 @@ from cmcore.analysis.grouping import digest, totals
 from cmcore.analysis.matrices import intervals
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study
-from cmcore.core.batching import as_float
+from cmcore.core.conversion import as_float
 from cmcore.core.estimate import estimate_it
 from cmcore.core.row_model import posterior
 from cmcore.core.simulation import simulate_estimators

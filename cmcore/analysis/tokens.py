@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Array
@@ -11,7 +10,8 @@ from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, run
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study
-from cmcore.core.audibility import consistency_p_value, scatter
+from cmcore.core.audibility import DRAWS, consistency_p_value, scatter
+from cmcore.core.batching import map_in_steps
 from cmcore.core.information import entropy
 
 _AUDIBLE_BITS = 2 + 1e-6
@@ -24,7 +24,7 @@ def _judge(counts: Array, words: Array) -> dict[str, Array]:
         p_value = consistency_p_value(key, answers, silent)
         return {"entropy": entropy(rows), "scatter": scatter(answers, silent), "p_value": p_value}
 
-    return jax.lax.map(one, (counts, words))
+    return map_in_steps(one, (counts, words), cost=counts.shape[1] * DRAWS)
 
 
 def angle_to_correct(score: Any) -> Any:

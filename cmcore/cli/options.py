@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from cmcore.cli.startup import keep_off_gpus
 from cmcore.errors import InputError, quoted
 
 
@@ -12,8 +13,8 @@ def _reading(name: str, metavar: str, text: str) -> Any:
     return Option(name, metavar=metavar, help=text, rich_help_panel="Reading files", show_default=False)
 
 
-def _analysis(name: str, metavar: str, text: str) -> Any:
-    return Option(name, metavar=metavar, help=text, rich_help_panel="Analysis", show_default=False)
+def _analysis(name: str, metavar: str, text: str, **more: Any) -> Any:
+    return Option(name, metavar=metavar, help=text, rich_help_panel="Analysis", show_default=False, **more)
 
 
 Many = list[str] | None
@@ -40,7 +41,7 @@ Features = Annotated[str | None, _analysis("--features", "NAME_OR_FILE", "A feat
 Reference = Annotated[
     list[Path] | None, _analysis("--reference", "FILES", "A reference group's trials: a file or folder.")
 ]
-Device = Annotated[str | None, _analysis("--device", "cpu|gpu", "Where the statistics run.")]
+Device = Annotated[str | None, _analysis("--device", "cpu|gpu", "Where the statistics run.", callback=keep_off_gpus)]
 Scheduler = Annotated[str | None, _analysis("--scheduler", "ADDRESS", "Send patients' data to this Dask cluster.")]
 
 

@@ -25,8 +25,16 @@ def use_compilation_cache() -> None:
             os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 
+def keep_off_gpus(device: str | None) -> str | None:
+    """With --device cpu, JAX does not even open a GPU, which takes time and some of its memory."""
+    if device == "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"
+    return device
+
+
 def prepare() -> None:
     use_compilation_cache()
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of a GPU that others share
     # Loading libraries and laying out pages make millions of objects. Collecting them as often as Python
     # does by default, and once more on the way out, takes a third of a short run.
     gc.set_threshold(100_000)

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from cmcore.core.arithmetic import divide, surprise
 
-_DRAWS = 1999
+DRAWS = 1999
 # A longer row is held against draws of this length. Their entropy is lower, so the test stays valid.
 _LONGEST = 200
 
@@ -34,7 +34,7 @@ def consistency_p_value(
 
     def add_trial(done: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         counts, sum_x_ln_x, as_low = state
-        draw = jax.random.uniform(jax.random.fold_in(key, done), (_DRAWS,), answers.dtype) * everything
+        draw = jax.random.uniform(jax.random.fold_in(key, done), (DRAWS,), answers.dtype) * everything
         chosen = (edges[:-1, None] <= draw) & (draw < edges[1:, None])  # nothing, for a no-response
         before = jnp.where(chosen, counts, 0).sum(0)
         sum_x_ln_x += jnp.log1p(before) + before * surprise(before, before + 1)
@@ -43,6 +43,6 @@ def consistency_p_value(
         tally = (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1)
         return counts + chosen, sum_x_ln_x, jnp.where(trials == n, tally, as_low)
 
-    start = jnp.zeros((answers.shape[1], _DRAWS), answers.dtype), jnp.zeros(_DRAWS, answers.dtype), 0 * observed
+    start = jnp.zeros((answers.shape[1], DRAWS), answers.dtype), jnp.zeros(DRAWS, answers.dtype), 0 * observed
     _, _, as_low = jax.lax.fori_loop(0, trials.max().astype(int), add_trial, start)
-    return (1 + as_low) / (1 + _DRAWS)
+    return (1 + as_low) / (1 + DRAWS)

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Real
+
+from cmcore.core.conversion import as_float
 
 Result = TypeVar("Result")
 Matrix = Float[Array, "stimuli responses"]
@@ -18,23 +19,6 @@ Values = Real[ArrayLike, "..."] | list[Any] | tuple[Any, ...]
 # Values that one step of a batch holds at once: about a CPU's cache, or enough to fill a GPU.
 _CPU_STEP = 2**18
 _GPU_STEP = 2**26
-
-
-def as_float(values: Any) -> Float[Array, "..."]:
-    """At least float32. Integers convert before JAX can wrap them to 32 bits."""
-    if any(isinstance(part, Array) for part in jax.tree.leaves(values)):
-        values = jnp.asarray(values)
-    values = values if isinstance(values, Array) else np.asarray(values)
-    dtype = values.dtype if jnp.issubdtype(values.dtype, jnp.floating) else jnp.result_type(float)
-    dtype = np.dtype(jax.dtypes.canonicalize_dtype(jnp.promote_types(dtype, jnp.float32)))
-    if isinstance(values, Array):
-        return values.astype(dtype)
-    # JAX adopts a buffer that is aligned to 64 bytes. Any other it copies again, which takes longer
-    # than the jackknife itself.
-    buffer = np.empty(values.size + 16, dtype)
-    aligned = buffer[-buffer.ctypes.data % 64 // dtype.itemsize :][: values.size].reshape(values.shape)
-    aligned[...] = values
-    return jax.device_put(aligned)
 
 
 def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:

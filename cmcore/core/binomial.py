@@ -11,7 +11,8 @@ from jax.scipy.special import ndtri
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import root
-from cmcore.core.batching import Values, are_counts, as_float, nan_unless
+from cmcore.core.batching import Values, are_counts, nan_unless
+from cmcore.core.conversion import as_float
 
 
 class Interval(eqx.Module):

@@ -9,7 +9,8 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from cmcore.core.arithmetic import divide, proportions
-from cmcore.core.batching import Counts, Matrix, are_counts, as_float, for_each_matrix, map_in_steps
+from cmcore.core.batching import Counts, Matrix, are_counts, for_each_matrix, map_in_steps
+from cmcore.core.conversion import as_float
 from cmcore.core.information import raw_transfer, total_entropy
 from cmcore.core.sampling import draw_matrices
 

@@ -10,6 +10,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from cmcore.core.batching import Result
+from cmcore.core.conversion import narrowed
 
 # Input values that one device gets at a time. The core works through them in smaller steps.
 _CPU_CHUNK = 2**20
@@ -40,7 +41,7 @@ def across_devices(
         rows = slice(start, start + step) if start + step <= length else np.arange(start, start + step) % length
         # The next chunk is sent while the last is computed, and at most two are on a device at once.
         with jax.default_device(devices[0]):  # the core sizes its steps by it
-            running = compiled(*(jax.device_put(array[rows], sharding) for array in hosted))
+            running = compiled(*(jax.device_put(narrowed(array[rows]), sharding) for array in hosted))
         if waiting is not None:
             done.append(jax.device_get(waiting))
         waiting = running

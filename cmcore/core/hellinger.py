@@ -5,7 +5,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import proportions, root
-from cmcore.core.batching import Values, are_counts, as_float
+from cmcore.core.batching import Values, are_counts
+from cmcore.core.conversion import as_float
 
 
 def hellinger_angle(p: Values, q: Values) -> Float[Array, "..."]:

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import divide, surprise
-from cmcore.core.batching import Counts, Matrix, Values, are_counts, as_float, for_each_matrix
+from cmcore.core.batching import Counts, Matrix, Values, are_counts, for_each_matrix
+from cmcore.core.conversion import as_float
 
 
 def entropy(row: Values) -> Float[Array, "..."]:

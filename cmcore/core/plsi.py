@@ -10,7 +10,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from cmcore.core.arithmetic import divide, proportions, root
-from cmcore.core.batching import Counts, Matrix, are_counts, as_float, for_each_matrix
+from cmcore.core.batching import Counts, Matrix, are_counts, for_each_matrix
+from cmcore.core.conversion import as_float
 from cmcore.core.information import row_entropy
 
 State = TypeVar("State")

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from cmcore.core.arithmetic import proportions
-from cmcore.core.batching import Counts, Matrix, as_float, for_each_matrix
+from cmcore.core.batching import Counts, Matrix, for_each_matrix
 from cmcore.core.bootstrap import bootstrap_it
+from cmcore.core.conversion import as_float
 from cmcore.core.estimate import estimate_it
 from cmcore.core.information import information_transfer, raw_transfer
 from cmcore.core.jackknife import jackknife_it

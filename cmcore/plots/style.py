@@ -21,6 +21,7 @@ _MARKERS = "os^DvPX<>h"
 _DASHES = ("-", "--", ":", "-.")
 _SETTINGS: Any = {
     "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # each label repeats this list
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.titley": 1.0,

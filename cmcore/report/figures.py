@@ -91,4 +91,6 @@ def _inline(svg: str) -> Markup:
         return f"<g{attributes}>" if attributes.strip("/") else ""
 
     svg = re.sub(r"<g((?: [^>]*)?/?)>|</g>", group, svg[svg.index("<svg") :])
-    return Markup(re.sub(r">\s+<", "><", svg).replace("<svg", '<svg role="img"', 1))
+    # matplotlib's one style rule, for every element, would apply to the whole page.
+    svg = re.sub(r"<defs><style.*?</style></defs>", "", re.sub(r">\s+<", "><", svg), count=1)
+    return Markup(svg.replace("<svg", '<svg role="img" stroke-linejoin="round"', 1))

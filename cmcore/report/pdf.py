@@ -20,6 +20,8 @@ _NO_PANGO = (
     "  Windows, in MSYS2: pacman -S mingw-w64-ucrt-x86_64-pango"
 )
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
+_CHART = re.compile(r'<svg role="img" stroke-linejoin=.*?</svg>', re.DOTALL)
+_STYLE = re.compile(r'(<[^<>]*?) style="([^"]*)"')  # within a tag, so never in a label's text
 
 
 @cache
@@ -58,6 +60,19 @@ class _MissingGlyphs(logging.Handler):
             self.letters |= {chr(int(code, 16)) for code in re.findall(r"U\+([0-9A-F]+)", record.getMessage())}
 
 
+def _styles_as_attributes(html: str) -> str:
+    """WeasyPrint parses a chart's styles twice, as the page's and as the SVG's. Attributes save a quarter of its time.
+
+    The HTML file keeps the styles, which a clinic's CSS cannot override by accident.
+    """
+
+    def attributes(style: re.Match[str]) -> str:
+        pairs = (declaration.partition(": ") for declaration in style[2].split("; "))
+        return style[1] + "".join(f' {name}="{value}"' for name, _, value in pairs)
+
+    return _CHART.sub(lambda chart: _STYLE.sub(attributes, chart[0]), html)
+
+
 def to_pdf(html: str) -> bytes:
     library, missing, log = weasyprint(), _MissingGlyphs(), logging.getLogger("weasyprint")
     configuration, faces = _fonts()
@@ -67,7 +82,8 @@ def to_pdf(html: str) -> bytes:
     log.setLevel(logging.WARNING)
     log.propagate = False
     try:
-        pdf = library.HTML(string=html, url_fetcher=fetcher).write_pdf(stylesheets=[faces], font_config=configuration)
+        page = library.HTML(string=_styles_as_attributes(html), url_fetcher=fetcher)
+        pdf = page.write_pdf(stylesheets=[faces], font_config=configuration)
     except library.urls.FatalURLFetchingError as error:
         raise RenderError(f"A template refers to a file or address, and a report fetches nothing: {error}") from None
     finally:

@@ -64,3 +64,26 @@ def test_four_devices_give_the_results_of_one(tmp_path):
 
     for name, table in cmcore.analyze(patient(), ["information", "tokens"]).items():
         pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / name), table, atol=1e-5)
+
+
+def test_an_integer_that_would_wrap_is_refused():
+    counts = np.ones((2**13, 16, 16), np.int64)  # enough to be converted in threads
+    counts[-1, -1, -1] = np.iinfo(np.int64).min  # what NumPy makes of a NaN
+    with pytest.raises(ValueError, match="-9223372036854775808 does not fit"):
+        cmcore.across_devices(cmcore.jackknife_it, counts, chunk=len(counts))
+    assert np.flatnonzero(np.isnan(cmcore.information_transfer(counts))).tolist() == [len(counts) - 1]
+
+
+@pytest.mark.skipif(jax.default_backend() != "gpu", reason="needs a GPU")
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_gpu_gives_the_results_of_the_cpu(name):
+    random = np.random.default_rng(0)
+    truth = 0.5 * np.eye(9) + 0.5 * random.dirichlet(np.full(9, 0.3), (4, 9))
+    counts = random.multinomial(np.array([[5], [20], [100], [30_011]]), truth)  # TF32 would round the last
+    results = {}
+    for kind in ("cpu", "gpu"):
+        with jax.default_device(jax.devices(kind)[0]):
+            results[kind] = jax.tree.leaves(FUNCTIONS[name](jax.numpy.asarray(counts, float)))
+        assert {device.platform for part in results[kind] for device in part.devices()} == {kind}
+    for cpu, gpu in zip(*results.values(), strict=True):
+        np.testing.assert_allclose(gpu, cpu, rtol=1e-5, atol=1e-5)

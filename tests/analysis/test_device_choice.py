@@ -1,0 +1,33 @@
+import jax
+import pandas as pd
+import pytest
+
+import cmcore
+from cmcore.analysis.catalogue import COHORT_TABLES, PATIENT_TABLES
+from cmcore.errors import InputError
+from cmcore.workflow.executors import Here
+from tests.listeners import patient
+
+HAS_GPU = jax.default_backend() == "gpu"
+
+
+def cohort():
+    return pd.concat([patient(f"p{number}", number) for number in range(4)])
+
+
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
+@pytest.mark.parametrize("table", ["information", "changes", "clusters"])
+def test_a_gpu_that_is_not_there_is_refused(table):
+    with pytest.raises(InputError, match="--device gpu: JAX finds none"):
+        cmcore.analyze(cohort(), table, device="gpu")
+
+
+def test_the_client_of_a_gpu_cluster_needs_no_gpu_for_cohort_tables():
+    assert len(cmcore.analyze(cohort(), "token_errors", device="gpu", executor=Here())["token_errors"])
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize("table", sorted(PATIENT_TABLES | COHORT_TABLES))
+def test_a_gpu_gives_the_tables_of_the_cpu(table):
+    cpu, gpu = (cmcore.analyze(cohort(), table, reference=cohort(), device=kind)[table] for kind in ("cpu", "gpu"))
+    pd.testing.assert_frame_equal(gpu, cpu, atol=1e-5)
