@@ -74,7 +74,7 @@ def gpu_command_rows(folder: Path) -> Iterator[dict[str, str]]:
             output = folder / f"{table}-{trials}-{device}"
             options = "--table", table, "--device", device, "--format", "parquet", "-o", output
             run = partial(process, "-m", "cmcore", "analyze", paths[trials], *options)
-            cold, warm = (run(JAX_COMPILATION_CACHE_DIR=f"{output}-kernels")[0] for _ in range(2))
+            cold, warm = (run(XDG_CACHE_HOME=f"{output}-kernels")[0] for _ in range(2))
             times[f"--device {device}"] = f"{duration(warm)} ({duration(cold)} cold)"
             results.append(pd.read_parquet(output / f"{table}.parquet"))
         pd.testing.assert_frame_equal(*results, atol=1e-5)

@@ -61,7 +61,7 @@ def registry_rows(folder: Path) -> Rows:
     small, large = folder / "small.csv", folder / "large.csv"
     registry(500_000).to_csv(small, index=False)
     registry(5_000_000).to_csv(large, index=False)
-    cache = {"JAX_COMPILATION_CACHE_DIR": str(folder / "kernels")}
+    cache = {"XDG_CACHE_HOME": str(folder / "kernels")}
     for table in ("information", "tokens", "changes"):
         cold, warm, big = (
             process("-m", "cmcore", "analyze", path, "--table", table, **cache) for path in (small, small, large)
@@ -74,7 +74,9 @@ def registry_rows(folder: Path) -> Rows:
             big[0] / warm[0],
             f"{big[1]:.1f} GB",
         )
-    kernels = pd.Series(path.name.split("-")[0] for path in (folder / "kernels").iterdir()).value_counts()
+    kernels = pd.Series(
+        path.name.split("-")[0] for path in (folder / "kernels").glob("cmcore/jax/jit_*")
+    ).value_counts()
     yield _row("most shapes compiled for one kernel, over those runs", str(kernels.max()), "", None)
 
     keys = ["patient", "ear", "condition", "snr", "stimulus", "response"]
@@ -108,7 +110,7 @@ def report_rows(folder: Path) -> Rows:
 
     audiograms.to_csv(folder / "audiograms.csv", index=False)
     one = "-m", "cmcore", "report", folder / "one.csv", "--audiograms", folder / "audiograms.csv", "-o", folder / "one"
-    cache = {"JAX_COMPILATION_CACHE_DIR": str(folder / "report-kernels")}
+    cache = {"XDG_CACHE_HOME": str(folder / "report-kernels")}
     imports = "-c", "import jax, pandas, matplotlib, weasyprint"
     for what, own in (
         ("that report", trials),
@@ -117,7 +119,7 @@ def report_rows(folder: Path) -> Rows:
         own.to_csv(folder / "one.csv", index=False)
         shutil.rmtree(folder / "report-kernels", ignore_errors=True)
         cold, peak = process(*one, **cache)
-        ours, theirs = fastest(lambda: process(*one, **cache), lambda: process(*imports), repeats=2)
+        ours, theirs = fastest(lambda: process(*one, **cache), lambda: process(*imports), repeats=5)
         beside = f"importing jax, pandas, matplotlib and weasyprint: {duration(theirs)}"
         yield _row(
             f"{what}, in a new process",

@@ -1,7 +1,6 @@
 """Did the change help? The tables `changes`, `visit_changes` and `ear_changes`."""
 
 from collections import Counter
-from operator import itemgetter
 from statistics import NormalDist
 from typing import Any
 
@@ -16,14 +15,20 @@ from cmcore.analysis.information import NO_COUNTS
 from cmcore.analysis.matrices import devices_for, padded, random_key
 from cmcore.analysis.scores import ADAPTIVE, looks_adaptive
 from cmcore.analysis.study import Study, cached
-from cmcore.core.change import ARROWS, Change, Design, matched_change
+from cmcore.analysis.traces import kept
+from cmcore.core.change import ARROWS, Design, matched_change
 from cmcore.tables.wording import snr_tick
 
 NOTHING_SHARED = "the two share no token at any SNR"
 _LEVEL = 0.05
 # How a patient's 5% is divided, over visits, between the whole ear and its stimuli.
 _VISIT_SHARES = {"ear": 0.8, "stimulus": 0.2}
-_matched_change = jax.jit(matched_change, static_argnums=2)
+
+
+@jax.jit(static_argnames="stimuli")
+@kept
+def _matched_change(words: jax.Array, design: dict[str, jax.Array], *, stimuli: int) -> list[dict[str, jax.Array]]:
+    return [vars(change) for change in matched_change(random_key(words), Design(**design), stimuli)]
 
 
 def changes(study: Study) -> pd.DataFrame:
@@ -117,11 +122,10 @@ def _compare(study: Study, comparison: Comparison) -> dict[str, np.ndarray]:
         return texts | {"trials_used": np.zeros(1), "trials_left_out": np.array([left_out])}
 
     tokens, stimuli = np.unique(matched.runs["token"]), np.unique(matched.runs["stimulus"])
-    key = random_key(comparison.digest(study))
     # Dealing trials is a long chain of small steps, which suits a CPU.
     with jax.default_device(devices_for("cpu")[0]):
-        design = _design(study, matched, tokens, stimuli)
-        results = jax.device_get(_matched_change(key, design, padded(len(stimuli), 32, 4)))
+        design = vars(_design(study, matched, tokens, stimuli))
+        results = jax.device_get(_matched_change(comparison.digest(study), design, stimuli=padded(len(stimuli), 32, 4)))
 
     repeats = Counter(study.token_names[tokens])
     token_stimuli = study.labels[study.token_stimulus[tokens]]
@@ -138,7 +142,7 @@ def _compare(study: Study, comparison: Comparison) -> dict[str, np.ndarray]:
         used, tried = (_sum_by(side, unit, codes, side.counts.sum(0)) for side in (matched, everything))
         opens = np.diff(matched.stratum, prepend=-1)
         parts.append(
-            _statistics(jax.tree.map(itemgetter(slice(len(codes))), result))
+            _statistics({name: part[: len(codes)] for name, part in result.items()})
             | {
                 "unit": np.full(len(codes), unit, object),
                 "item": np.array(items, object),
@@ -187,12 +191,13 @@ def _design(study: Study, matched: Matched, tokens: np.ndarray, stimuli: np.ndar
     )
 
 
-def _statistics(change: Change) -> dict[str, np.ndarray]:
+def _statistics(change: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Columns from the fields of a `Change`."""
     before, after, error, trials, first, second, p_value, angle, angle_p_value = (
-        np.asarray(part, float)
-        for part in (
-            *(change.score_baseline, change.score_against, change.standard_error, change.effective_trials),
-            *(change.entropy_baseline, change.entropy_against, change.p_value, change.angle, change.angle_p_value),
+        change[name].astype(float)
+        for name in (
+            *("score_baseline", "score_against", "standard_error", "effective_trials"),
+            *("entropy_baseline", "entropy_against", "p_value", "angle", "angle_p_value"),
         )
     )
     difference = (after - before).round(6) + 0.0
@@ -213,5 +218,5 @@ def _statistics(change: Change) -> dict[str, np.ndarray]:
         "angle_degrees": np.degrees(angle).clip(0, 90),
         "angle_p_value": angle_p_value.round(6),
         "angle_exceeds_chance": (angle_p_value.round(6) < _LEVEL) * 1.0,
-        "arrow": np.array(ARROWS, object)[change.arrow],
-    } | {f"chance {arrow}": np.asarray(change.arrow_chance[:, number]) for number, arrow in enumerate(ARROWS)}
+        "arrow": np.array(ARROWS, object)[change["arrow"]],
+    } | {f"chance {arrow}": change["arrow_chance"][:, number] for number, arrow in enumerate(ARROWS)}

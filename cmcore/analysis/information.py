@@ -8,6 +8,7 @@ from cmcore.analysis.grouping import ids_by, split_rows, sum_within, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
 from cmcore.analysis.study import Study, cached
+from cmcore.analysis.traces import kept
 from cmcore.conventions import FEW_TRIALS
 from cmcore.core.bootstrap import bootstrap_it
 from cmcore.core.estimate import estimate_it
@@ -20,6 +21,7 @@ NO_COUNTS = "percentages without trial counts give the raw measures only"
 TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"
 
 
+@kept
 def _measure(counts: Array) -> dict[str, Array]:
     estimate = estimate_it(counts)
     return {

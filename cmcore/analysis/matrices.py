@@ -10,6 +10,7 @@ import pandas as pd
 
 from cmcore import limits
 from cmcore.analysis.grouping import rank_within
+from cmcore.analysis.traces import kept
 from cmcore.core.binomial import binomial_interval
 from cmcore.core.devices import across_devices
 from cmcore.errors import InputError
@@ -89,6 +90,12 @@ def run(kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, devi
     return across_devices(kernel, dense, *others, devices=devices, chunk=max(1, cells // dense[0].size))
 
 
+@kept
+def _bounds(successes: jax.Array, trials: jax.Array) -> tuple[jax.Array, jax.Array]:
+    interval = binomial_interval(successes, trials)
+    return interval.low, interval.high
+
+
 def intervals(successes: Any, trials: Any) -> tuple[np.ndarray, np.ndarray]:
     """Clopper-Pearson bounds, computed once for each distinct pair. Effective counts are rounded outwards."""
     successes, trials = np.asarray(successes, float), np.asarray(trials, float)
@@ -96,5 +103,5 @@ def intervals(successes: Any, trials: Any) -> tuple[np.ndarray, np.ndarray]:
     scaled = successes / trials * whole
     pairs = np.concatenate([np.floor(scaled + 1e-6), np.ceil(scaled - 1e-6)]) + 1j * np.tile(whole, 2)
     codes, distinct = pd.factorize(pairs, use_na_sentinel=False)
-    bounds = across_devices(binomial_interval, distinct.real, distinct.imag, devices=devices_for("cpu")[:1], chunk=512)
-    return np.asarray(bounds.low)[codes[: len(whole)]], np.asarray(bounds.high)[codes[len(whole) :]]
+    low, high = across_devices(_bounds, distinct.real, distinct.imag, devices=devices_for("cpu")[:1], chunk=512)
+    return low[codes[: len(whole)]], high[codes[len(whole) :]]

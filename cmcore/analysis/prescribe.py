@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.matrices import devices_for
+from cmcore.analysis.traces import kept
 from cmcore.core.devices import across_devices
 from cmcore.core.nal import NAL_FREQUENCIES, nal_rp, needs_nal_rp
 from cmcore.tables.audiograms import AUDIOGRAM_KEYS, check_audiograms
@@ -56,6 +57,7 @@ def grades(audiograms: pd.DataFrame) -> pd.DataFrame:
     return conform(pd.DataFrame(records), "grades")
 
 
+@kept
 def _gains(thresholds: Any) -> tuple[Any, Any]:
     return nal_rp(thresholds), needs_nal_rp(thresholds)
 

@@ -10,6 +10,7 @@ from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, run
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study
+from cmcore.analysis.traces import kept
 from cmcore.core.audibility import DRAWS, consistency_p_value, scatter
 from cmcore.core.batching import map_in_steps
 from cmcore.core.information import entropy
@@ -17,6 +18,7 @@ from cmcore.core.information import entropy
 _AUDIBLE_BITS = 2 + 1e-6
 
 
+@kept
 def _judge(counts: Array, words: Array) -> dict[str, Array]:
     def one(arguments: tuple[Array, Array]) -> dict[str, Array]:
         rows, key = arguments[0], random_key(arguments[1])

@@ -82,7 +82,9 @@ def report(
         reading.without_dropped(read_patients(patients, columns=columns)) if patients else None,
     )
     with dask_executor(scheduler) as executor, progress("Reports") as update:
-        how = Output(output, formats or FORMATS, figures, templates, executor, jobs, update, reading.paths)
+        how = Output(
+            output, formats or FORMATS, figures, templates, executor, jobs, update, reading.paths, new_process=True
+        )
         status = run_reports(inputs, reading.spec, reading.settings, how)
     _conclude(status, output)
 

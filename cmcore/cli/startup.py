@@ -11,7 +11,7 @@ import platformdirs
 
 
 def use_compilation_cache() -> None:
-    """Keeps compiled kernels between runs. They hold shapes, and no patient's data.
+    """Keeps traced and compiled kernels between runs. They hold shapes, and no patient's data.
 
     Whoever can write to the cache can run code, so a folder that is not the user's alone is not used.
     """
@@ -21,6 +21,7 @@ def use_compilation_cache() -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
         status = folder.stat()
         if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o077):
+            os.environ["CMCORE_TRACES"] = str(folder)
             os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
             os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 

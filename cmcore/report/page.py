@@ -1,42 +1,19 @@
 """Builds a report's HTML from its spec."""
 
 from collections import defaultdict
-from functools import lru_cache
 from typing import Any
 
-import jinja2
-from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from cmcore.report.blocks import view
 from cmcore.report.context import ALL_EARS, Context, NotApplicable
 from cmcore.report.job import Job
+from cmcore.report.templates import environment
 from cmcore.spec.blocks import Block
 from cmcore.spec.model import Section
 from cmcore.tables.patients import field_name
 from cmcore.tables.values import EARS
-from cmcore.tables.wording import day, ear_name, is_null, joined, percent
-
-
-def environment(overrides: dict[str, str]) -> jinja2.Environment:
-    return _environment(tuple(overrides.items()))
-
-
-@lru_cache(maxsize=8)
-def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
-    built_in = jinja2.PackageLoader("cmcore.resources", "templates")
-    loaders = [jinja2.DictLoader(dict(overrides)), built_in, jinja2.PrefixLoader({"built-in": built_in})]
-    templates = SandboxedEnvironment(
-        loader=jinja2.ChoiceLoader(loaders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters["percent"] = percent
-    templates.tests["null"] = is_null
-    return templates
+from cmcore.tables.wording import day, ear_name, joined
 
 
 class Page:

@@ -36,7 +36,7 @@ def weasyprint() -> Any:
 
 
 @cache
-def _fonts() -> tuple[Any, Any]:
+def fonts() -> tuple[Any, Any]:
     """matplotlib's own DejaVu Sans, so that IPA prints alike on every machine, as the charts measured it."""
     library, folder = weasyprint(), Path(matplotlib.get_data_path(), "fonts", "ttf")
     configuration = library.text.fonts.FontConfiguration()
@@ -75,7 +75,7 @@ def _styles_as_attributes(html: str) -> str:
 
 def to_pdf(html: str) -> bytes:
     library, missing, log = weasyprint(), _MissingGlyphs(), logging.getLogger("weasyprint")
-    configuration, faces = _fonts()
+    configuration, faces = fonts()
     fetcher = library.URLFetcher(allowed_protocols=("data",), fail_on_errors=True)
     level, propagate = log.level, log.propagate
     log.addHandler(missing)

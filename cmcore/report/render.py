@@ -1,14 +1,15 @@
-"""Renders one report to bytes. This is what runs on a worker."""
+"""Renders one report to bytes. This is what runs on a worker.
 
+matplotlib and WeasyPrint load on first use, so the process that hands out the jobs can do without them.
+"""
+
+import importlib
 import threading
 
 import jinja2
 
 from cmcore.errors import InputError, RenderError
-from cmcore.report.blocks.findings import summarise
 from cmcore.report.job import Job, Rendered, Summary
-from cmcore.report.page import Page
-from cmcore.report.pdf import to_pdf
 from cmcore.spec.blocks import Findings
 
 INDEX_NEEDS = ("information", "changes", "visit_changes")
@@ -16,8 +17,21 @@ INDEX_NEEDS = ("information", "changes", "visit_changes")
 _ONE_AT_A_TIME = threading.Lock()
 
 
+def get_ready(formats: tuple[str, ...]) -> None:
+    """Loads what the formats need, or raises `RenderError` if something is not installed."""
+    importlib.import_module("cmcore.report.page")
+    if "pdf" in formats:
+        from cmcore.report.pdf import fonts
+
+        fonts()
+
+
 def render(job: Job) -> Rendered:
     """Any failure comes back as `error`, so that it stops no other report. The HTML outlives a failed PDF."""
+    from cmcore.report.blocks.findings import summarise
+    from cmcore.report.page import Page
+    from cmcore.report.pdf import to_pdf
+
     files: dict[str, bytes] = {}
     with _ONE_AT_A_TIME:
         try:

@@ -64,14 +64,15 @@ def _prepare_worker(parent: int) -> None:
     gc.set_threshold(100_000)  # laying out pages makes many objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-    import cmcore.report.render  # noqa: F401
+    import cmcore.report.page  # noqa: F401
 
 
-def local_executor(tasks: int, jobs: int | None) -> Executor:
+def local_executor(tasks: int, jobs: int | None, *, new_process: bool) -> Executor:
+    """A new process has the libraries still to load, and a worker can load them while it analyses."""
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs: got {jobs}; expected 1 or more.")
-    workers = min(tasks, jobs or (loky.cpu_count() if tasks >= _WORTH_A_POOL else 1))
-    return LocalPool(workers) if workers > 1 else Here()
+    cores = jobs or (loky.cpu_count() if new_process or tasks >= _WORTH_A_POOL else 1)
+    return LocalPool(min(tasks, cores)) if cores > 1 and (new_process or tasks > 1) else Here()
 
 
 @contextlib.contextmanager

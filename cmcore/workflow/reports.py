@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ import pandas as pd
 from cmcore.analysis.analyze import check_settings
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import result_keys
-from cmcore.errors import InputError, choices, quoted
+from cmcore.errors import InputError, RenderError, choices, quoted
 from cmcore.report.job import Job, Layout, Rendered
-from cmcore.report.page import environment
-from cmcore.report.pdf import weasyprint
-from cmcore.report.render import INDEX_NEEDS, describe_failure, render
+from cmcore.report.render import INDEX_NEEDS, describe_failure, get_ready, render
+from cmcore.report.templates import environment
 from cmcore.spec.loading import LoadedSpec, load_spec
 from cmcore.tables.audiograms import check_audiograms
 from cmcore.tables.features import FeatureSource
@@ -50,6 +49,7 @@ class Output:
     jobs: int | None = None
     progress: Callable[[int, int], None] | None = None
     protected: Sequence[PathLike] = field(default_factory=tuple)
+    new_process: bool = False
 
 
 def write_reports(
@@ -122,14 +122,17 @@ def run_reports(inputs: Inputs, loaded: LoadedSpec, settings: Settings, output: 
     needs = list(dict.fromkeys([*needs, *(INDEX_NEEDS if len(stems) > 1 else ["information"])]))
     audiograms = inputs.audiograms if any(block.kind == "audiogram" for block in blocks) else None
     with contextlib.ExitStack() as stack:
-        renderer = output.executor or stack.enter_context(local_executor(len(stems), output.jobs))
+        renderer = output.executor or stack.enter_context(
+            local_executor(len(stems), output.jobs, new_process=output.new_process)
+        )
+        ready = renderer.submit(get_ready, layout.formats)
         jobs: Iterable[Any] = (
             [cohort_job(trials, needs, settings, layout, output.executor)]
             if cohort
             else patient_jobs(Inputs(trials, audiograms, inputs.patients), needs, settings, layout, output.executor)
         )
         rows = []
-        for patient, result in _outcomes(jobs, renderer, len(stems)):
+        for patient, result in _outcomes(jobs, renderer, ready, len(stems)):
             rows.append(_store(folder, patient, stems[patient], result))
             if output.progress:
                 output.progress(len(rows), len(stems))
@@ -147,8 +150,6 @@ def _formats(output: Output) -> tuple[str, ...]:
         for name in given or [""]:
             if name not in allowed:
                 raise InputError(f"{option}: got {quoted(name)}. {choices(name, allowed)}")
-    if "pdf" in output.formats and output.executor is None:
-        weasyprint()
     return tuple(output.formats)
 
 
@@ -181,11 +182,15 @@ def _stems(trials: pd.DataFrame, folder: Folder) -> dict[Any, str]:
     return {patient: stems[patient or "patient"] for patient in endings}
 
 
-def _outcomes(jobs: Iterable[Any], renderer: Executor, count: int) -> Iterator[tuple[Any, Rendered]]:
+def _outcomes(
+    jobs: Iterable[Any], renderer: Executor, ready: Future[None], count: int
+) -> Iterator[tuple[Any, Rendered]]:
     failed = []
 
     def sound_jobs() -> Iterator[Job]:
         for job in jobs:
+            if isinstance(ready.exception(), RenderError):  # no report could be made, so none is set aside
+                ready.result()
             if isinstance(job, Job):
                 yield job
             else:

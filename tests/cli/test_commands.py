@@ -166,11 +166,11 @@ def test_six_sheets_or_six_files_give_one_report_and_a_seventh_visit_keeps_it(co
 def test_the_compilation_cache_is_private_or_unused(tmp_path, monkeypatch):
     from cmcore.cli.startup import use_compilation_cache
 
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     folder = tmp_path / "cmcore" / "jax"
     for mode, wanted in ((0o700, str(folder)), (0o777, None)):
-        monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
+        monkeypatch.setattr(os, "environ", {"XDG_CACHE_HOME": str(tmp_path)})
         if folder.exists():
             folder.chmod(mode)
         use_compilation_cache()
-        assert os.environ.get("JAX_COMPILATION_CACHE_DIR") == wanted and folder.stat().st_mode & 0o777 == mode
+        assert os.environ.get("JAX_COMPILATION_CACHE_DIR") == os.environ.get("CMCORE_TRACES") == wanted
+        assert folder.stat().st_mode & 0o777 == mode

@@ -1,0 +1,79 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+
+import cmcore
+from cmcore.analysis import traces
+from tests.listeners import patient
+
+pytestmark = pytest.mark.skipif(jax.default_backend() != "cpu", reason="traces are kept for the CPU")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a kernel as a new process would, and says whether it had to be traced."""
+    monkeypatch.setenv("CMCORE_TRACES", str(tmp_path))
+    traced = []
+
+    @traces.kept
+    def scale(values, *, factor):
+        traced.append(True)
+        return {"scaled": values * factor}
+
+    def run(values, factor=2):
+        traced.clear()
+        result = jax.jit(lambda values: scale(values, factor=factor))(np.array(values))
+        return result["scaled"].tolist(), bool(traced)
+
+    return run
+
+
+def test_a_kernel_is_traced_once_for_each_shape_type_and_keyword(run):
+    assert run([1, 2]) == ([2, 4], True)
+    assert run([3, 4]) == ([6, 8], False)
+    assert run([3, 4], factor=3) == ([9, 12], True)
+    assert run([0.5, 1]) == ([1, 2], True)
+    assert run([1]) == ([2], True)
+
+
+@pytest.mark.parametrize("length", [0, 100, -1])
+def test_a_file_cut_short_is_made_again(run, tmp_path, length):
+    run([1])
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:length])
+    assert [run([1]), run([1])] == [([2], True), ([2], False)]
+
+
+def test_a_folder_that_is_gone_stops_nothing(run, tmp_path):
+    tmp_path.rmdir()
+    assert run([1]) == ([2], True)
+
+
+def test_a_change_to_any_source_file_retires_the_traces(run, tmp_path_factory, monkeypatch):
+    copy = tmp_path_factory.mktemp("copy") / "cmcore"
+    shutil.copytree(cmcore.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(traces, "__file__", copy / "analysis" / "traces.py")
+    monkeypatch.setattr(traces, "_program", traces._program.__wrapped__)
+    assert [run([1])[1], run([1])[1]] == [True, False]
+    with (copy / "core" / "gamma.py").open("a") as file:
+        file.write("\n")
+    assert run([1])[1]
+
+
+def test_the_command_line_gives_the_same_tables_from_kept_traces(write, tmp_path):
+    source, names = write(patient(ears="L").to_csv(index=False)), ["information", "tokens", "changes"]
+    command = [sys.executable, "-m", "cmcore", "analyze", source, "-o", tmp_path / "out", "--format", "parquet"]
+    written = []
+    for _ in range(2):
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+        subprocess.run([*command, *(f"--table={name}" for name in names)], env=environment, check=True)
+        written.append({path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.trace")})
+    assert sys.platform != "linux" or (len(written[0]) == 4 and written[0] == written[1])
+    for name, table in cmcore.analyze(cmcore.read_trials(source), names).items():
+        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out" / f"{name}.parquet"), table, atol=1e-6)
