@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SHOWN = 1000
+_KEYS = ("patient", "date", "ear", "condition", "snr", "unit", "item", "token")
+# A table of changes is too wide to read with these.
+_DETAILS = r"compared|.*_date|stimulus|score_.*|entropy_.*|angle_.*|arrow|strata|trials_.*|snrs|detectable"
 
 
 def say(message: str) -> None:
@@ -62,7 +66,9 @@ def print_table(frame: "pd.DataFrame") -> None:
     import shutil
 
     shown = printable(frame.head(_MOST_SHOWN)).dropna(axis=1, how="all")
-    keys = [name for name in ("patient", "date", "ear", "condition", "snr", "unit", "item", "token") if name in shown]
+    details = [name for name in shown if "verdict" in shown and re.fullmatch(_DETAILS, name)]
+    shown = shown.drop(columns=details)
+    keys = [name for name in _KEYS if name in shown]
     texts = shown.map(
         lambda value: f"{value:.3f}".removesuffix(".000") if isinstance(value, float) else str(value), "ignore"
     )
@@ -70,5 +76,7 @@ def print_table(frame: "pd.DataFrame") -> None:
     texts = texts.set_index(keys) if keys else texts
     width = shutil.get_terminal_size().columns
     print(texts.to_string(index=bool(keys), sparsify=False, line_width=width) if len(frame) else "No rows.")
+    if details:
+        say(f"Pipe the output, or give -o, for {len(details)} more columns.")
     if len(frame) > _MOST_SHOWN:
         say(f"These are the first {_MOST_SHOWN:,} of {len(frame):,} rows. Pipe the output, or give -o, for all.")

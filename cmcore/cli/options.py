@@ -18,7 +18,7 @@ def _analysis(name: str, metavar: str, text: str, **more: Any) -> Any:
 
 
 Many = list[str] | None
-Files = Annotated[list[Path], Argument(metavar="FILES...", help="Trial tables or matrices, or folders of them.")]
+Files = Annotated[list[Path], Argument(metavar="FILES", help="Trial tables or matrices, or folders of them.")]
 Spec = Annotated[
     str, Option("--spec", metavar="NAME_OR_FILE", help="clinical, brief, implant, cohort, or a YAML file.")
 ]

@@ -32,7 +32,8 @@ def draw_matrices(
         return jnp.diff(passed, axis=-1, prepend=0)
 
     def cell_by_cell() -> Array:
-        shape = (draws, *truth.shape)
-        return jax.random.multinomial(key, trials, proportions(truth), shape=shape, dtype=truth.dtype)
+        # Not `shape=`, which includes the last axis before JAX 0.12 and leaves it out since.
+        shares = jnp.broadcast_to(proportions(truth), (draws, *truth.shape))
+        return jax.random.multinomial(key, trials, shares, dtype=truth.dtype)
 
     return jax.lax.cond(few, trial_by_trial, cell_by_cell)

@@ -13,6 +13,7 @@ from cmcore.tables.sheets import Sheet, open_sheets
 
 KEYS = ("patient", "date", "ear", "condition", "snr")
 ROLES = (*KEYS, "sitting", "token", "stimulus", "response", "count", "proportional", "device")
+_UNFILLED = 10  # blank responses in a row
 _NOTES = re.compile(r"read ?me|notes?|instructions?|info|about|summary|legend|how to.*", re.IGNORECASE)
 
 
@@ -69,6 +70,7 @@ def _table(sheet: Sheet, options: ReadOptions) -> Table | None:
         table, header = matrix_table(sheet, corner, options), corner.row
     elif header is not None:
         table = table_below(sheet, header, ROLES, options.columns)
+        _check_filled_in(table)
     else:
         return None
     if not len(table.cells):
@@ -88,6 +90,19 @@ def _table(sheet: Sheet, options: ReadOptions) -> Table | None:
         if role not in table.cells:
             table.fill(role, text)
     return table
+
+
+def _check_filled_in(table: Table) -> None:
+    """A second sitting is listed before it is heard, and trials that were never played must not count as errors."""
+    if table.texts("sitting") != ["2"]:
+        return
+    length = min(_UNFILLED, len(table.cells))
+    unfilled = (table.cells["response"] == "").rolling(length).sum().to_numpy() == length
+    if unfilled.any():
+        raise InputError(
+            f"{table.sheet.at(table.cells.index[unfilled.argmax() - length + 1])}: the second sitting's responses "
+            "are blank from here. Delete the trials that were not played, and write NR where there was no answer."
+        )
 
 
 def _holds_something_else(sheet: Sheet, options: ReadOptions) -> bool:

@@ -41,10 +41,13 @@ def test_analyze_prints_csv_and_says_what_it_understood(command, write):
     assert "320 trials" in said
 
 
-def test_a_terminal_gets_a_table_laid_out(command, monkeypatch):
+def test_a_terminal_gets_a_table_laid_out(command, write, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     printed = command("analyze", IOWA / "patient.csv")[1]
     assert "0.297" in printed and "," not in printed
+    monkeypatch.setenv("COLUMNS", "120")
+    _, printed, said = command("analyze", write(patient(ears="L").to_csv(index=False)), "--table", "changes")
+    assert "verdict" in printed.splitlines()[0] and "better" in printed.splitlines()[2] and "more columns" in said
 
 
 @pytest.mark.parametrize(

@@ -78,14 +78,17 @@ def test_a_letter_that_no_font_has_is_never_printed_as_a_box(tmp_path):
     assert "fonts-noto-cjk" in pdf._font_advice(["山"])
 
 
-def test_html_works_without_pango_and_a_pdf_says_how_to_get_it(tmp_path, monkeypatch):
+def test_html_works_without_pango_and_a_pdf_says_how_to_get_it(command, tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
     pdf.weasyprint.cache_clear()
+    pdf.fonts.cache_clear()
     with pytest.raises(cmcore.RenderError, match="brew install pango"):
         one(patient(), tmp_path / "out")
     assert one(patient(), tmp_path / "out", spec="brief", formats="html").status == "written"
+    status, _, said = command("report", IOWA / "patient.csv", "-o", tmp_path / "none", "--jobs", 2)  # a worker finds it
+    assert status == 2 and "brew install pango" in said and not list(tmp_path.glob("none/*"))
 
 
 def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):

@@ -236,3 +236,16 @@ def test_a_frame_built_by_hand_is_checked_and_left_unchanged():
     assert (row["patient"], row["ear"], row["snr"], row["score"]) == ("7", "L", np.inf, 0.5) and frame.equals(copy)
     with pytest.raises(InputError, match='row 1, column "count"'):
         cmcore.analyze(frame.assign(count=[1, -2]))
+
+
+@pytest.mark.parametrize(
+    ("responses", "line"),
+    [([""] * 3, 2), (["pa"] * 4 + [""] * 10 + ["pa"], 6), (["NR"] * 12, None), (["pa", *[""] * 9] * 2, None)],
+)
+def test_a_second_sitting_that_is_not_filled_in_is_refused(write, responses, line):
+    path = write(table(*(f"2,pa,{response}" for response in responses), header="sitting,stimulus,response"))
+    if line is None:
+        assert read_trials(path)["response"].isna().sum() == len(responses) - responses.count("pa")
+    else:
+        with pytest.raises(InputError, match=f"line {line}: the second sitting's responses are blank"):
+            read_trials(path)
