@@ -41,6 +41,7 @@ def core_rows(data: Path | None) -> Iterator[dict[str, str]]:
         ("jackknife_it, 50,000", _jackknife, many, "NumPy, closed form", peers.numpy_jackknife, exact),
         ("jackknife_it, 50,000", _jackknife, many, "NumPy, tables", peers.numpy_table_jackknife, exact),
         ("jackknife_it, 50,000", _jackknife, many, "Numba, tables", peers.numba_jackknife, exact),
+        ("jackknife_it, 50,000", _jackknife, many, "Numba, tables, two threads", peers.threaded_numba_jackknife, exact),
         (
             "bootstrap_it, 200",
             lambda c: cmcore.bootstrap_it(c).value,

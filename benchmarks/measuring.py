@@ -1,5 +1,6 @@
 """Timing, and the rows of the benchmark's tables."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -29,11 +30,9 @@ def process(*arguments: Any, cores: int | None = None, **variables: str) -> tupl
         if cores:
             run.cpu_affinity(run.cpu_affinity()[:cores])
         while run.poll() is None:
-            try:
+            with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(part.memory_info().rss for part in (run, *run.children(recursive=True))))
-            except psutil.Error:
-                continue
-            time.sleep(0.05)
+                run.wait(0.25)  # looking more often would take a share of a core
     if run.returncode:
         raise SystemExit(f"{' '.join(command)} failed")
     return time.perf_counter() - start, peak / 1e9

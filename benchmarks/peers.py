@@ -1,6 +1,7 @@
 """The fastest versions that we can write in NumPy and Numba, and other packages' own, of what the core computes."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -54,7 +55,7 @@ def numpy_table_jackknife(counts: np.ndarray) -> np.ndarray:
     )
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True, nogil=True)
 def _numba_jackknife(counts: np.ndarray, g: np.ndarray, step: np.ndarray) -> np.ndarray:
     results = np.empty((2, len(counts)))
     rows, columns = np.empty(counts.shape[1], np.int64), np.empty(counts.shape[2], np.int64)
@@ -85,6 +86,11 @@ def _numba_jackknife(counts: np.ndarray, g: np.ndarray, step: np.ndarray) -> np.
 
 def numba_jackknife(counts: np.ndarray) -> np.ndarray:
     return _numba_jackknife(counts, *_tables(counts))
+
+
+def threaded_numba_jackknife(counts: np.ndarray) -> np.ndarray:
+    with ThreadPoolExecutor(2) as pool:
+        return np.concatenate(list(pool.map(numba_jackknife, np.array_split(counts, 2))), 1)
 
 
 def numpy_bootstrap(counts: np.ndarray, resamples: int = 300) -> np.ndarray:

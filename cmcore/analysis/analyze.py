@@ -6,13 +6,11 @@ from concurrent.futures import Executor, as_completed
 from dataclasses import replace
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 
 from cmcore.analysis.catalogue import COHORT_TABLES, DEFAULT_TABLES, PATIENT_TABLES, check_names
 from cmcore.analysis.comparisons import check_baseline
-from cmcore.analysis.matrices import devices_for
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study, result_keys
 from cmcore.errors import InputError
@@ -131,7 +129,11 @@ def _without_attributes(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def tables_of(trials: pd.DataFrame, names: Sequence[str], settings: Settings) -> Tables:
-    """One task: some tables for some patients."""
+    """One task: some tables for some patients. JAX loads only now, by when any render workers have started."""
+    import jax
+
+    from cmcore.analysis.matrices import devices_for
+
     study, modules = Study(trials, settings), PATIENT_TABLES | COHORT_TABLES
     makers = {name: getattr(importlib.import_module(f"cmcore.analysis.{modules[name]}"), name) for name in names}
     with jax.default_device(devices_for(settings.device)[0]):

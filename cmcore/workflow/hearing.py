@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from cmcore.analysis.prescribe import grades, prescribe
 from cmcore.errors import listed, log
 from cmcore.tables import values
 
@@ -11,6 +10,8 @@ def hearing_tables(
     audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None
 ) -> dict[str, pd.DataFrame]:
     """Each ear's latest audiogram up to the last test, or else its earliest, with its grade and gain."""
+    from cmcore.analysis.prescribe import grades, prescribe  # it loads JAX
+
     tested = trials.groupby(trials["patient"].astype("str"), dropna=False)["date"].max()
     audiograms = _mark_implants(audiograms[audiograms["patient"].isin(tested.index)], trials, patients)
     if audiograms.empty:

@@ -167,3 +167,18 @@ def test_a_dask_cluster_gives_the_local_results_though_a_worker_is_killed(comman
         {path.name: page_text(path) for path in tmp_path.glob(f"{name}/*.html")} for name in ("remote", "local")
     )
     assert len(local_text) == 9 and remote_text == local_text
+
+
+def test_the_command_leaves_charts_and_pdfs_to_its_worker(write, tmp_path):
+    code = """if True:
+        import sys, cmcore.cli.main, cmcore.workflow.reports
+        assert "jax" not in sys.modules  # or the worker would start late
+        try:
+            cmcore.cli.main.main()
+        finally:
+            print(*{"matplotlib", "weasyprint"} & set(sys.modules))
+    """
+    arguments = "report", write(small("a").to_csv(index=False)), "-o", tmp_path, "--spec", "brief", "--jobs", "2"
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert subprocess.check_output([sys.executable, "-c", code, *arguments], env=environment, text=True).strip() == ""
+    assert "Patient a " in pdf_pages(tmp_path / "a.pdf")[0]

@@ -56,7 +56,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     page["bars"] = draw(panels, 38, titles=[name for name, _, _ in listeners], extra_right=17, margins=(12, 1, 5, 11))
 
     page["entropy"] = (
-        draw([partial(plots.entropy_chart, own("clusters").query("matched"))], 42, width=87)
+        draw([partial(plots.entropy_chart, own("clusters").query("matched"))], 39, width=87)
         if own("clusters")["matched"].any()
         else ""
     )
@@ -89,7 +89,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
             ) + ["cluster"]
             panels += [partial(plots.plsi_simplex, weights, by=by) for by in ways]
         title = f"{size} groups" + (" (not converged)" if not groups["converged"].all() else "")
-        page["mixtures"].append(draw(panels, 37, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
+        page["mixtures"].append(draw(panels, 34, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
     return page
 
 
