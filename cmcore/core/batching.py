@@ -23,9 +23,9 @@ _GPU_STEP = 2**26
 
 def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:
     """Which values are finite, not negative and, if asked, whole."""
-    # Infinity less itself is NaN. LLVM turns a pair of comparisons into a test that it cannot vectorise.
-    size = jnp.abs(counts)
-    return counts - (jnp.floor(size) if whole else size) == 0
+    # One comparison, since LLVM turns `>= 0` and `< inf` into a test that it cannot vectorise.
+    size = jnp.minimum(jnp.abs(counts), jnp.finfo(counts.dtype).max)
+    return counts == (jnp.floor(size) if whole else size)
 
 
 def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:

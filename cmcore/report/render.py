@@ -23,7 +23,8 @@ def get_ready(formats: tuple[str, ...]) -> None:
     if "pdf" in formats:
         from cmcore.report.pdf import fonts
 
-        fonts()
+        with _ONE_AT_A_TIME:
+            fonts()
 
 
 def render(job: Job) -> Rendered:

@@ -1,8 +1,11 @@
 import hashlib
+import io
 import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
+import pypdf
 import pytest
 from PIL import Image
 
@@ -44,8 +47,6 @@ def test_the_methods_note_has_the_version_the_checksum_and_the_seed(tmp_path):
 
 
 def test_a_clinic_sets_its_name_logo_paper_and_templates(write, tmp_path):
-    import pypdf
-
     Image.new("RGB", (40, 20), "teal").save(tmp_path / "logo.png")
     spec = write(
         "version: 1\npaper: letter\nclinic: {name: Our Clinic, logo: logo.png}\nsections: [{blocks: [headline]}]",
@@ -118,3 +119,16 @@ def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):
         assert page.evaluate("window.ran") is None and page.locator("script, img").count() == 0 and len(requests) == 2
         assert page.locator("svg").first.bounding_box()["width"] > 300
         browser.close()
+
+
+def test_styles_turned_into_attributes_print_the_same_pdf(tmp_path, monkeypatch):
+    trials = patient(ears="L", conditions=[("flat", 0.5), ('a style="b: c"', 0.9)])
+    html = Path(one(trials, tmp_path, audiograms=audiogram(ear="L"), formats="html").html).read_text("utf-8")
+    assert pdf._styles_as_attributes(html).count(' style="') < html.count(' style="') / 10
+
+    def drawing():
+        return [page.get_contents().get_data() for page in pypdf.PdfReader(io.BytesIO(pdf.to_pdf(html))).pages]
+
+    quick = drawing()
+    monkeypatch.setattr(pdf, "_styles_as_attributes", str)
+    assert quick == drawing()
