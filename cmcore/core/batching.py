@@ -23,9 +23,9 @@ _GPU_STEP = 2**26
 
 def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:
     """Which values are finite, not negative and, if asked, whole."""
-    # One comparison, since LLVM turns `>= 0` and `< inf` into a test that it cannot vectorise.
-    size = jnp.minimum(jnp.abs(counts), jnp.finfo(counts.dtype).max)
-    return counts == (jnp.floor(size) if whole else size)
+    # Not `< inf`, which LLVM turns into a test that it cannot vectorise. That doubles the jackknife's time.
+    valid = (counts >= 0) & (counts <= jnp.finfo(counts.dtype).max)
+    return valid & (counts == jnp.floor(counts)) if whole else valid
 
 
 def nan_unless(valid: Bool[Array, "..."], result: Result) -> Result:

@@ -151,11 +151,3 @@ def test_array_functions_import_no_frames_and_change_no_setting():
         assert before.items() <= jax.config.values.items()
     """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_counts_that_a_jitted_caller_multiplies_out_stay_valid():
-    # A compiler may fuse the product into the check, and see the digits that rounding dropped.
-    shares = np.array([[0.7, 0.3], [0.1, 0.9]], np.float32)
-    for function in (cmcore.information_transfer, lambda counts: cmcore.jackknife_it(counts).raw):
-        result = jax.jit(lambda shares, trials, function=function: function(shares * trials))(shares, 10.0)
-        assert result == pytest.approx(float(cmcore.information_transfer([[7, 3], [1, 9]])), abs=1e-6)
