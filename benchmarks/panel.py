@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import cmcore
-from cmcore.tables.features import FeatureTable
+from cmcore.sounds.features import FeatureTable
 
 Panel = dict[str, pd.DataFrame]
 IOWA = Path(__file__).parents[1] / "examples" / "iowa"

@@ -33,8 +33,8 @@ from .core.sinfa import Sinfa as Sinfa
 from .core.sinfa import sinfa as sinfa
 from .errors import InputError as InputError
 from .errors import RenderError as RenderError
-from .tables.audiograms import read_audiograms as read_audiograms
-from .tables.patients import read_patients as read_patients
-from .tables.trials import read_trials as read_trials
+from .files.audiograms import read_audiograms as read_audiograms
+from .files.patients import read_patients as read_patients
+from .files.trials import read_trials as read_trials
 from .version import __version__ as __version__
 from .workflow.reports import write_reports as write_reports

@@ -2,3 +2,6 @@
 
 FEW_TRIALS = 5  # with fewer for each sound, IT and a row's entropy are not to be trusted
 MUCH_SILENCE = 0.2  # above this share of no-responses, silence can pass for information
+SMALLEST_GAP = 15  # dB between air and bone; less is within the error of a retest
+UNHEARD_LEVEL = 100  # dB HL; where a no-response has no level, the threshold is taken to be at least this
+GRADED_FREQUENCIES = (500, 1000, 2000, 4000)

@@ -2,9 +2,14 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 log = logging.getLogger("cmcore")
+# Set while a command runs, to the flags that are not simply their keyword with dashes.
+FLAGS: ContextVar[Mapping[str, str] | None] = ContextVar("flags", default=None)
 _MOST_SHOWN = 40
 
 
@@ -25,11 +30,36 @@ class Faults:
     def add(self, message: str) -> None:
         self.messages.append(message)
 
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        """Keeps an `InputError` for later, and carries on after the block."""
+        try:
+            yield
+        except InputError as error:
+            self.add(str(error))
+
     def raise_any(self) -> None:
         messages = list(dict.fromkeys(self.messages))
         if messages:
             more = [f"…and {len(messages) - _MOST_SHOWN} more."] if len(messages) > _MOST_SHOWN else []
             raise InputError("\n".join(messages[:_MOST_SHOWN] + more))
+
+
+def option(keyword: str, value: str | int | Mapping[str, str] | None = None) -> str:
+    """An option as this caller would type it: a flag on the command line, and otherwise a keyword."""
+    flags = FLAGS.get()
+    if flags is None:
+        return keyword if value is None else f"{keyword}={value!r}"
+    flag = flags.get(keyword, "--" + keyword.replace("_", "-"))
+    if value is None:
+        return flag
+    typed = " ".join(f"{name}={own}" for name, own in value.items()) if isinstance(value, Mapping) else str(value)
+    return f'{flag} "{typed}"' if re.search(r"[\s{<]", typed) else f"{flag} {typed}"
+
+
+def counted(number: float, noun: str) -> str:
+    """A number of things, as in "1 patient" and "1,200 trials"."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def quoted(value: object) -> str:

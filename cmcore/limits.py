@@ -1,8 +1,10 @@
 """Sizes past which input is refused. All are well above real use (docs/inputs.md lists them)."""
 
 TEXT_FILE_BYTES = 1_000_000_000
+JSON_BYTES = 100_000_000
 WORKBOOK_BYTES = 500_000_000  # once unzipped
 TABLE_CELLS = 400_000_000
+SHEET_CELLS = 40_000_000
 COLUMNS = 2_000
 TITLE_ROWS = 100
 PATIENTS = 50_000

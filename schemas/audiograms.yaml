@@ -1,4 +1,4 @@
-# A row for each tested frequency. With no_response, the threshold is the level that went unheard.
+# A row for each threshold. With no_response, the threshold is the level that went unheard.
 schema_type: dataframe
 coerce: true
 columns:
@@ -10,3 +10,5 @@ columns:
   no_response: {dtype: bool}
   device: {dtype: str, isin: ["none", "hearing aid", "implant"]}
   aided: {dtype: bool}
+  conduction: {dtype: str, isin: ["air", "bone"]}
+  masked: {dtype: bool}

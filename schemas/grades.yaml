@@ -1,4 +1,5 @@
-# A row for each audiogram: the mean of 0.5, 1, 2 and 4 kHz, and its WHO 2021 grade.
+# A row for each audiogram: the mean of 0.5, 1, 2 and 4 kHz, and its WHO 2021 range. With a no-response in the
+# mean, both are `at_least` that. `overall` is the person's grade, on the row of the better ear.
 schema_type: dataframe
 coerce: true
 columns:
@@ -8,3 +9,5 @@ columns:
   average: {dtype: float64, nullable: true, in_range: {min_value: -20, max_value: 130}}
   grade: {dtype: str, nullable: true, isin: ["normal", "mild", "moderate", "moderately severe", "severe", "profound", "complete"]}
   reason: {dtype: str, nullable: true}
+  at_least: {dtype: bool}
+  overall: {dtype: str, nullable: true, isin: ["normal", "unilateral", "mild", "moderate", "moderately severe", "severe", "profound", "complete"]}

@@ -1,4 +1,4 @@
-# A row for each audiogram and NAL frequency. An empty gain has its reason.
+# A row for each audiogram and NAL frequency. An empty gain has its reason, and `note` says what a gain assumes.
 schema_type: dataframe
 coerce: true
 columns:
@@ -11,3 +11,5 @@ columns:
   gain: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   rule: {dtype: str, nullable: true, isin: ["NAL-R", "NAL-RP"]}
   reason: {dtype: str, nullable: true}
+  air_bone_gap: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
+  note: {dtype: str, nullable: true}

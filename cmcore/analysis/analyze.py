@@ -14,8 +14,8 @@ from cmcore.analysis.comparisons import check_baseline
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study, result_keys
 from cmcore.errors import InputError
-from cmcore.tables.features import FeatureSource, load_features
-from cmcore.tables.trial_files import KEYS
+from cmcore.files.features import FeatureSource, load_features
+from cmcore.tables.roles import KEYS
 from cmcore.tables.trials import check_trials
 
 PATIENTS_PER_TASK = 250
@@ -53,7 +53,7 @@ def analyze(
         baseline=baseline,
         seed=seed,
         features=load_features(features),
-        reference=None if reference is None else check_trials(reference),
+        reference=None if reference is None else check_trials(reference).told(),
         device=device,
         clusters=clusters,
         groups=groups,
@@ -61,7 +61,7 @@ def analyze(
         unit=unit,
     )
     names = DEFAULT_TABLES if tables is None else [tables] if isinstance(tables, str) else tables
-    return compute(check_trials(trials), names, settings, executor)
+    return compute(check_trials(trials).told(), names, settings, executor)
 
 
 def compute(
@@ -118,14 +118,9 @@ def split_patients(trials: pd.DataFrame, size: int = PATIENTS_PER_TASK) -> list[
     # A task carries the ids of its own patients only.
     return [
         part.assign(patient=part["patient"].cat.remove_unused_categories()).reset_index(drop=True)
-        for part in map(_without_attributes, parts)
+        for part in parts
         if len(part)
     ]
-
-
-def _without_attributes(frame: pd.DataFrame) -> pd.DataFrame:
-    frame.attrs = {}
-    return frame
 
 
 def tables_of(trials: pd.DataFrame, names: Sequence[str], settings: Settings) -> Tables:

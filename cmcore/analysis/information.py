@@ -14,7 +14,8 @@ from cmcore.core.bootstrap import bootstrap_it
 from cmcore.core.estimate import estimate_it
 from cmcore.core.information import information_transfer, mutual_information
 from cmcore.core.jackknife import jackknife_it
-from cmcore.tables.sounds import is_unusual, sounds_of
+from cmcore.sounds.alphabets import sounds_of
+from cmcore.sounds.inventory import is_unusual
 
 NEED_COUNTS = ["it_jackknife", "it_bootstrap", "it", "it_low", "it_high"]
 NO_COUNTS = "percentages without trial counts give the raw measures only"

@@ -17,7 +17,7 @@ from cmcore.core.estimate import estimate_it
 from cmcore.core.row_model import posterior
 from cmcore.core.simulation import simulate_estimators
 from cmcore.errors import InputError, choices, quoted
-from cmcore.tables.trial_files import KEYS
+from cmcore.tables.roles import KEYS
 from cmcore.tables.trials import check_trials
 
 SECONDS_PER_TRIAL = 3.75  # 400 trials in 25 minutes (Castelloe & Woodworth 1996)
@@ -75,7 +75,7 @@ def _listener(score: float | None, stimuli: int) -> tuple[np.ndarray, float]:
 
 def _pilot(trials: pd.DataFrame) -> tuple[np.ndarray, float]:
     """The smoothed rows of a pilot. Its raw rows would look more consistent than the listener is."""
-    study = Study(check_trials(trials), Settings())
+    study = Study(check_trials(trials).told(), Settings())
     if len(study.keys) > 1 or study.rows["stimulus"].nunique() < 2 or study.proportional.any():
         raise InputError(
             f"A pilot is the counts of one test with two or more stimuli, and this holds {len(study.keys)}. "
@@ -136,7 +136,7 @@ def second_sitting(trials: pd.DataFrame, *, schedule: str | None = None, seed: i
     """
     if schedule is not None and schedule.casefold() not in SCHEDULES:
         raise InputError(f"--schedule: got {quoted(schedule)}. {choices(schedule, SCHEDULES)}")
-    study = Study(check_trials(trials), Settings())
+    study = Study(check_trials(trials).told(), Settings())
     if (study.rows["sitting"] > 1).any() or study.proportional.any():
         raise InputError("A second sitting is planned from the counted trials of a first sitting, and no others.")
     tokens = study.decode(totals(study.rows, [*KEYS, "token"], ("count", "correct")))

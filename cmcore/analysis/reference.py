@@ -10,8 +10,9 @@ from cmcore.analysis.grouping import totals
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study
 from cmcore.errors import InputError
+from cmcore.sounds.alphabets import sounds_of
+from cmcore.sounds.spelling import split_frame
 from cmcore.tables.schemas import as_plain_text
-from cmcore.tables.sounds import sounds_of, split_frame
 from cmcore.tables.wording import snr_tick
 
 FEWEST_PEOPLE = 5

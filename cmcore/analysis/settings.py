@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cmcore.errors import InputError, choices, quoted
-from cmcore.tables.features import FeatureTable
+from cmcore.sounds.features import FeatureTable
 from cmcore.tables.values import as_text
 
 

@@ -11,9 +11,9 @@ from cmcore import limits
 from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by
 from cmcore.analysis.settings import Settings
 from cmcore.errors import InputError, quoted
-from cmcore.tables.columns import find_column
+from cmcore.tables.roles import KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.schemas import conform, load_schema
-from cmcore.tables.trial_files import KEYS, ROLES
+from cmcore.tables.trials import as_names
 
 Result = TypeVar("Result")
 
@@ -22,8 +22,11 @@ def result_keys(trials: pd.DataFrame, by: Sequence[str] | None) -> tuple[str, ..
     """The columns that `by` names."""
     if by is None:
         return KEYS
-    keys = tuple(dict.fromkeys(find_column(name, trials.columns, "--by") for name in by))
-    taken = {*ROLES, *(name for table in ("information", "tokens", "changes") for name in load_schema(table).columns)}
+    keys = tuple(dict.fromkeys(find_column(name, trials.columns, "by") for name in by))
+    taken = {
+        *TRIAL_ROLES,
+        *(name for table in ("information", "tokens", "changes") for name in load_schema(table).columns),
+    }
     for name in set(keys) & (taken | {"feature", "share", "step"}) - {*KEYS, "sitting", "device"}:
         raise InputError(f"--by: results have their own column called {quoted(name)}, so it cannot be a key.")
     return keys
@@ -73,7 +76,7 @@ class Study:
         self._check_keys(codes["patient"][first])
 
     def _encode(self, name: str) -> np.ndarray:
-        column = self.trials[name]
+        column = self.trials[name] if name in TRIAL_COLUMNS else as_names(self.trials[name])
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.values[name] = column.cat.categories.sort_values()
             order = np.append(self.values[name].get_indexer(column.cat.categories), -1)

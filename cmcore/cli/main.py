@@ -13,7 +13,7 @@ from typer import Argument, Option
 from cmcore.cli import options as shared
 from cmcore.cli.console import print_table, progress, say, show_notes
 from cmcore.cli.startup import prepare
-from cmcore.errors import InputError, RenderError, choices, quoted
+from cmcore.errors import FLAGS, InputError, RenderError, choices, quoted
 from cmcore.spec.built_in import BUILT_IN_SPECS
 from cmcore.version import __version__
 
@@ -53,6 +53,7 @@ def report(
     exclude: shared.Exclude = None,
     name: shared.Name = None,
     date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = None,
     values: shared.Values = None,
     token_rows: shared.TokenRows = None,
     trials_per_row: shared.TrialsPerRow = None,
@@ -68,18 +69,18 @@ def report(
     """Write a PDF and an HTML report for each patient, or one for a cohort."""
     given = dict(locals())
     from cmcore.cli.reading import read
-    from cmcore.tables.audiograms import read_audiograms
-    from cmcore.tables.patients import read_patients
+    from cmcore.files.audiograms import load_audiograms
+    from cmcore.files.patients import load_patients
     from cmcore.workflow.executors import dask_executor
     from cmcore.workflow.jobs import Inputs
     from cmcore.workflow.reports import FORMATS, Output, run_reports
 
     reading = read(files, given)
-    columns, order = reading.options.columns, reading.options.date_order
     inputs = Inputs(
         reading.trials,
-        reading.without_dropped(read_audiograms(audiograms, columns=columns, date_order=order)) if audiograms else None,
-        reading.without_dropped(read_patients(patients, columns=columns)) if patients else None,
+        reading.without_dropped(load_audiograms(audiograms, reading.options)) if audiograms else None,
+        reading.without_dropped(load_patients(patients, reading.options)) if patients else None,
+        reading.reference,
     )
     with dask_executor(scheduler) as executor, progress("Reports") as update:
         how = Output(
@@ -121,6 +122,7 @@ def analyze(
     exclude: shared.Exclude = None,
     name: shared.Name = None,
     date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = None,
     values: shared.Values = None,
     token_rows: shared.TokenRows = None,
     trials_per_row: shared.TrialsPerRow = None,
@@ -156,7 +158,7 @@ def analyze(
 
     reading = read(files, given)
     with dask_executor(scheduler) as executor, progress("Analysing") as update:
-        tables = compute(reading.trials, names, reading.settings, executor, update)
+        tables = compute(reading.trials.frame, names, reading.settings, executor, update)
     if output is None:
         print_table(tables[names[0]])
     else:
@@ -168,12 +170,15 @@ def prescribe(
     audiograms: Annotated[list[Path], Argument(metavar="AUDIOGRAMS", help="Audiogram files.")],
     column: shared.Columns = None,
     date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Print the NAL-R or NAL-RP insertion gain for each audiogram."""
     import cmcore
 
     columns = dict(shared.pairs(column, "--column"))
-    print_table(cmcore.prescribe(cmcore.read_audiograms(audiograms, columns=columns, date_order=date_order)))
+    print_table(
+        cmcore.prescribe(cmcore.read_audiograms(audiograms, columns=columns, date_order=date_order, encoding=encoding))
+    )
 
 
 @app.command()
@@ -196,6 +201,7 @@ def plan(
     only: shared.Only = None,
     exclude: shared.Exclude = None,
     date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = None,
     seed: shared.Seed = None,
 ) -> None:
     """Say how many trials a test needs, or list the trials of a second sitting."""
@@ -207,7 +213,7 @@ def plan(
 
     if output is not None and output.exists():
         raise InputError(f"-o: {output} exists, and may hold responses by now. Choose a new name.")
-    trials = read(files, given).trials if files else None
+    trials = read(files, given).trials.frame if files else None
     if second_sitting:
         if trials is None:
             raise InputError("--second-sitting needs the first sitting's trials, as FILES.")
@@ -262,6 +268,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command, and turns any error into a message and an exit status."""
     prepare()
     show_notes()
+    flags = FLAGS.set({"columns": "--column", "labels": "--label"})
     try:
         app(arguments, prog_name="cmcore")
     except (InputError, RenderError) as error:
@@ -277,3 +284,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         say(f"Error: this is a bug in cmcore ({type(error).__name__}: {error}). CMCORE_TRACEBACK=1 shows where.")
         sys.exit(1)
+    finally:
+        FLAGS.reset(flags)

@@ -32,6 +32,7 @@ DateOrder = Annotated[str | None, _reading("--date-order", "day|month", "Which c
 Values = Annotated[str | None, _reading("--values", "counts|percent", "What a matrix whose rows total 100 holds.")]
 TokenRows = Annotated[str | None, _reading("--token-rows", "PATTERN", 'For a matrix of tokens: "{stimulus}_{talker}".')]
 TrialsPerRow = Annotated[int | None, _reading("--trials-per-row", "N", "Turn a matrix of percentages into counts.")]
+Encoding = Annotated[str | None, _reading("--encoding", "NAME", "The code page of text files, such as cp1250.")]
 
 By = Annotated[str | None, _analysis("--by", "COLUMNS", "Keys in place of patient,date,ear,condition,snr.")]
 Compare = Annotated[str | None, _analysis("--compare", "condition|date|ear", "What to compare.")]

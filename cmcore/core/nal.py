@@ -27,22 +27,28 @@ _CORRECTIONS = np.array(
 )
 
 
-def nal_r(thresholds: Values, *, constants: Values = NAL_CONSTANTS) -> Float[Array, "*batch 9"]:
-    """Insertion gain in dB: max(0, 0.05·(H500 + H1000 + H2000) + 0.31·H(f) + k(f)).
+def nal_r(
+    thresholds: Values, *, air_bone_gap: Values = 0, constants: Values = NAL_CONSTANTS
+) -> Float[Array, "*batch 9"]:
+    """Insertion gain in dB: max(0, 0.05·(H500 + H1000 + H2000) + 0.31·H(f) + k(f)) + gap(f) / 4.
 
-    The last axis of `thresholds` (dB HL), of `constants` (k) and of the result is
-    `NAL_FREQUENCIES`. A threshold that is not finite gives NaN for each gain that needs it.
+    The last axis of `thresholds` (air conduction, dB HL), of `constants` (k) and of the result is
+    `NAL_FREQUENCIES`. So is that of `air_bone_gap` (dB), unless it is one number. A threshold that is
+    not finite gives NaN for each gain that needs it.
     """
-    return jnp.maximum(_linear_gain(_per_frequency(thresholds), _per_frequency(constants)), 0)
+    gain = jnp.maximum(_linear_gain(_per_frequency(thresholds), _per_frequency(constants)), 0)
+    return gain + _conductive_gain(air_bone_gap)
 
 
-def nal_rp(thresholds: Values, *, constants: Values = NAL_CONSTANTS) -> Float[Array, "*batch 9"]:
+def nal_rp(
+    thresholds: Values, *, air_bone_gap: Values = 0, constants: Values = NAL_CONSTANTS
+) -> Float[Array, "*batch 9"]:
     """NAL-R with its two corrections for severe and profound loss.
 
     It adds 0.2 × the excess of the three-frequency mean over 60 dB HL and, from 95 dB HL
     at 2 kHz, moves gain to the low frequencies. For milder losses it equals `nal_r`.
     """
-    return _nal_rp(_per_frequency(thresholds), _per_frequency(constants))
+    return _nal_rp(_per_frequency(thresholds), _per_frequency(constants)) + _conductive_gain(air_bone_gap)
 
 
 def needs_nal_rp(thresholds: Values) -> Bool[Array, "*batch"]:
@@ -56,6 +62,12 @@ def _per_frequency(values: Values) -> Array:
     if levels.shape[-1:] != (len(NAL_FREQUENCIES),):
         raise ValueError(f"the last axis must hold a value for each of {NAL_FREQUENCIES} Hz; got {levels.shape}.")
     return jnp.where(jnp.isfinite(levels), levels, jnp.nan)
+
+
+def _conductive_gain(air_bone_gap: Values) -> Array:
+    """A quarter of the gap (Johnson 2013). A negative gap is an error of measurement, and adds nothing."""
+    gap = as_float(air_bone_gap)
+    return jnp.maximum(_per_frequency(gap) if gap.ndim else gap, 0) / 4
 
 
 def _linear_gain(thresholds: Array, constants: Array) -> Array:

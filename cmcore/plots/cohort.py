@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from cmcore.plots import style
 from cmcore.plots.style import GREY, chart, short
-from cmcore.tables.sounds import in_phonetic_order
+from cmcore.sounds.alphabets import in_phonetic_order
 
 _MOST_NAMED = 14
 _ARROW_FILLS = {

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 
 from cmcore.plots.style import chart, key, one_test, rules, unjoined
 from cmcore.tables.wording import ear_name
@@ -15,6 +16,16 @@ _EARS: dict[Any, dict[str, Any]] = {
     "L": {"color": "#0050a0", "marker": "x", "linestyle": "--"},
 }
 _OTHER = {"color": "#3b3b3b", "marker": "s", "linestyle": ":"}
+_CARET = Path([(-1, -0.5), (0, 0.5), (1, -0.5)])
+# By ear, bone conduction and masking: △ □, < > and [ ].
+_SYMBOLS: dict[tuple[Any, ...], Any] = {
+    ("R", False, True): "^",
+    ("L", False, True): "s",
+    ("R", True, False): Path([(0.5, 1), (-0.5, 0), (0.5, -1)]),
+    ("L", True, False): Path([(-0.5, 1), (0.5, 0), (-0.5, -1)]),
+    ("R", True, True): Path([(0.4, 1), (-0.4, 1), (-0.4, -1), (0.4, -1)]),
+    ("L", True, True): Path([(-0.4, 1), (0.4, 1), (0.4, -1), (-0.4, -1)]),
+}
 
 
 def _style(ear: Any) -> dict[str, Any]:
@@ -40,22 +51,37 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
     ax.spines[:].set_visible(True)
     rules(ax, range(0, bottom, 10))
     ax.plot(octaves.repeat(3), np.tile([top, bottom, np.nan], len(octaves)), color="#e2e2e2", lw=0.5, zorder=0)
+    audiograms = audiograms.assign(
+        conduction=audiograms.get("conduction", "air"), masked=audiograms.get("masked", False)
+    )
     entries = []
-    for (ear, aided), rows in audiograms.sort_values("frequency").groupby(["ear", "aided"], dropna=False):
+    curves = audiograms.sort_values(["frequency", "masked"]).groupby(["ear", "conduction", "aided"], dropna=False)
+    for (ear, conduction, aided), rows in reversed(list(curves)):
         one_test(rows, "date")
-        style = _style(ear)
-        style.update({"marker": "D", "markersize": 5} if aided else {})
-        x, unheard = np.log2(rows["frequency"].to_numpy(float)), rows["no_response"].to_numpy()
-        line = ax.plot(x, rows["threshold"].mask(unheard), clip_on=False, **style)[0]
-        entries.append((line, (ear_name(ear).split() or ["Threshold"])[0] + (", aided" if aided else "")))
-        levels, side = rows["threshold"].fillna(120).to_numpy()[unheard], {"R": -1, "L": 1}.get(ear, 0)
-        ax.plot(x[unheard], levels, **(unjoined(style)))
-        for octave, level in zip(x[unheard], levels):
-            arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
-            ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)
+        entries += _curve(ax, rows, ear, bone=conduction == "bone", aided=bool(aided))
     if audiograms["no_response"].any():
         entries.append((Line2D([], [], linestyle="none"), "↙↘ no response"))
-    key(ax, entries[::-1], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3 if len(entries) < 4 else 2)
+    key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2 if len(entries) == 4 else 3, handlelength=1.4)
+
+
+def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -> list[tuple[Line2D, str]]:
+    """Draws one ear's thresholds of one kind, and gives their entries for the key."""
+    style, side = _style(ear), {"R": -1, "L": 1}.get(ear, 0)
+    rows = rows.assign(octave=np.log2(rows["frequency"].to_numpy(float)) + 0.16 * side * bone)
+    if not bone:
+        joined = rows.drop_duplicates("frequency", keep="last")  # the masked one, where there are both
+        ax.plot(joined["octave"], joined["threshold"].mask(joined["no_response"]), **style)[0].set_marker("none")
+    entries = []
+    for masked, own in rows.groupby("masked"):
+        marker = "D" if aided else _SYMBOLS.get((ear, bone, masked), _CARET if bone else style["marker"])
+        levels = own["threshold"].fillna(120)
+        points = ax.plot(own["octave"], levels, clip_on=False, **unjoined(style, marker=marker))[0]
+        kinds = ["aided"] * aided + ["masked"] * bool(masked) + ["bone"] * bone
+        entries.append((points, " ".join([(ear_name(ear).split() or ["Threshold"])[0], *kinds])))
+        for octave, level in zip(own["octave"][own["no_response"]], levels[own["no_response"]]):
+            arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
+            ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)
+    return entries
 
 
 @chart

@@ -11,7 +11,7 @@ from matplotlib.path import Path
 
 from cmcore.plots import style
 from cmcore.plots.style import chart, short
-from cmcore.tables.sounds import in_phonetic_order
+from cmcore.sounds.alphabets import in_phonetic_order
 
 # From dark to light, so that they stay apart in grey.
 _FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from cmcore.plots import style
 from cmcore.plots.style import GREY, chart
-from cmcore.tables.sounds import in_phonetic_order
+from cmcore.sounds.alphabets import in_phonetic_order
 from cmcore.tables.wording import signed
 
 _NAMES = {"score": "Correct (%)", "it": "IT (%)"}

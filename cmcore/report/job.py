@@ -32,6 +32,7 @@ class Job:
     details: dict[str, str] = field(default_factory=dict)
     dates: tuple[pd.Timestamp, ...] = ()
     checksums: dict[str, list[str]] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()  # what was assumed or left out in reading this patient's files
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Page:
             logo=job.layout.logo,
             patient=job.patient,
             fields=[(name[:1].upper() + name[1:], value) for name, value in fields if value],
+            cautions=job.cautions,
             sections=sections,
             not_shown=self._not_shown(len(ears)),
         )

@@ -14,12 +14,13 @@ from pydantic import ValidationError
 
 from cmcore import limits
 from cmcore.errors import Faults, InputError, choices, quoted
+from cmcore.files.listing import PathLike
+from cmcore.files.text import decode
+from cmcore.sounds.features import BUILT_IN
 from cmcore.spec.blocks import BLOCKS, Model
 from cmcore.spec.built_in import BUILT_IN_SPECS
 from cmcore.spec.model import VERSION, Analysis, Clinic, Input, Section, Spec
 from cmcore.spec.yaml_text import Place, parse_yaml
-from cmcore.tables.features import BUILT_IN
-from cmcore.tables.sheets import PathLike, decode
 
 _NESTED: dict[Any, type[Model]] = {"clinic": Clinic, "input": Input, "analysis": Analysis, "sections": Section}
 
@@ -44,7 +45,7 @@ def load_spec(source: PathLike) -> LoadedSpec:
         raise InputError(
             f"--spec: {quoted(source)} is not a file or a built-in spec. {choices(source, BUILT_IN_SPECS)}"
         )
-    spec = parse_spec(decode(_read(path, limits.SPEC_BYTES), path.name), path.name)
+    spec = parse_spec(decode(_read(path, limits.SPEC_BYTES), path.name)[0], path.name)
     logo = _beside(path, "clinic.logo", spec.clinic.logo) if spec.clinic.logo else None
     named = spec.analysis.features
     features = named if named in BUILT_IN else _beside(path, "analysis.features", named)

@@ -48,6 +48,7 @@ class Input(Model):
     values: Literal["counts", "percent"] | None = None
     token_rows: Text | None = None
     trials_per_row: int | None = None
+    encoding: Text | None = None
     only: dict[Text, Texts] = Field(default_factory=dict)
     exclude: dict[Text, Texts] = Field(default_factory=dict)
 

@@ -1,1 +1,1 @@
-"""Files and frames in, validated frames out."""
+"""Checks columns with roles against the schemas, and selects rows."""

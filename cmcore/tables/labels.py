@@ -1,133 +1,122 @@
 """Gives one spelling to each sound, and matches a patient's responses to that patient's stimuli."""
 
-import re
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from cmcore import limits
-from cmcore.errors import Faults, InputError, listed, quoted
-from cmcore.tables import values
-from cmcore.tables.sheets import recode
-from cmcore.tables.sounds import sounds_of, split_frame
+from cmcore.errors import Faults, listed, option, quoted
+from cmcore.sounds.matching import case_twins, match_labels
+from cmcore.sounds.spelling import MISSING_VALUES, split_frame
+from cmcore.tables.account import Note
+from cmcore.tables.roles import KEYS
+from cmcore.tables.table import recode
 
-_SAME_SOUND = str.maketrans({"ɡ": "g", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz", "\u0361": None, "\u035c": None})
-_SAMPA_CAPITALS = "SZTDNBGJLRXCHAEIOUVQY"
-
-
-def label(cell: str) -> str | None:
-    """A label without its slashes or brackets, and with look-alike letters made one."""
-    cleaned = values.text(cell) or ""
-    return values.text(re.sub(r"^(?:/([^/]+)/|\[([^][]+)\])$", r"\1\2", cleaned).translate(_SAME_SOUND))
+Spellings = dict[str, str | None]
 
 
-def is_no_response(cell: str) -> bool:
-    return re.fullmatch(r"|\?+|nr|n/r|no[ _-]?(response|answer)|\(none\)", cell, re.IGNORECASE) is not None
+@dataclass(frozen=True)
+class _Pairs:
+    """The distinct pairs of a patient's code and a label, and each row's pair as one number."""
+
+    of_rows: np.ndarray
+    patients: list[int]
+    labels: list[str | None]
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, role: str) -> "_Pairs":
+        labels = np.array([None, *trials[role].cat.categories], object)
+        patients = trials["patient"].cat.codes.to_numpy().astype(np.int64)
+        of_rows = patients * len(labels) + trials[role].cat.codes.to_numpy() + 1
+        distinct = pd.unique(of_rows)
+        return cls(of_rows, (distinct // len(labels)).tolist(), labels[distinct % len(labels)].tolist())
+
+    def by_patient(self) -> dict[int, frozenset[str]]:
+        found: dict[int, set[str]] = defaultdict(set)
+        for patient, label in zip(self.patients, self.labels):
+            found[patient] |= set() if label is None else {label}
+        return {patient: frozenset(labels) for patient, labels in found.items()}
 
 
-def align_labels(trials: pd.DataFrame) -> pd.DataFrame:
+def align_labels(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """Respells categorical stimuli and responses. Each patient is settled from that patient's rows alone."""
-    pairs = {role: _patient_pairs(trials, role) for role in limits.PER_PATIENT}
-    for role, (_, patients, _) in pairs.items():
-        sizes = np.bincount(patients + 1)
-        if sizes.max() > limits.PER_PATIENT[role]:
-            raise InputError(
-                f"{_named(trials, int(sizes.argmax()) - 1)} has {sizes.max():,} different values of {role}, and the "
-                f"limit is {limits.PER_PATIENT[role]:,}. Is that the right column? Choose with --column {role}=NAME."
-            )
+    pairs = {role: _Pairs.of(trials, role) for role in ("stimulus", "response")}
+    stimuli, responses = pairs["stimulus"].by_patient(), pairs["response"].by_patient()
+    names = [*trials["patient"].cat.categories, None]
+    rows_by_patient = cache(lambda: trials.groupby(trials["patient"].cat.codes).indices)
+    everyones = frozenset().union(*stimuli.values())
 
-    own: dict[str, dict[int, set[str]]] = {"stimulus": defaultdict(set), "response": defaultdict(set)}
-    for role, by_patient in own.items():
-        for patient, text in zip(*pairs[role][1:]):
-            if text is not None:
-                by_patient[patient].add(text)
     faults, spellings = Faults(), {}
-    anyone = set().union(*own["stimulus"].values())
-    for patient, stimuli in own["stimulus"].items():
-        responses = own["response"][patient]
+    for patient, played in stimuli.items():
         try:
-            spellings[patient] = _spellings(frozenset(stimuli), frozenset(responses))
-            if len(responses) > 1 and not anyone & {spellings[patient][text] for text in responses}:
-                raise ValueError(
-                    f"no response ({listed(sorted(responses), 5)}) is spelled like any stimulus "
-                    f"({listed(sorted(stimuli), 5)}). Check the columns, or map labels with --label FROM=TO"
-                )
+            twins = case_twins(played)
+            apart = _different_sounds(twins, trials.iloc[rows_by_patient()[patient]]) if twins else frozenset()
+            spellings[patient] = match_labels(played, responses[patient], apart)
+            _check_overlap({spellings[patient][label] for label in responses[patient]}, played, everyones)
         except ValueError as error:
-            faults.add(f"{_named(trials, patient)}: {error}.")
+            faults.add(f"{whose(names[patient])}: {error}.")
     faults.raise_any()
 
-    for role in own:
-        combined, patients, texts = pairs[role]
-        respelled = [text and spellings[patient][text] for patient, text in zip(patients, texts)]
-        if respelled != texts:
-            trials = trials.assign(**{role: recode(pd.factorize(combined)[0], respelled)})
-    return trials
+    for role, own in pairs.items():
+        respelled = [label and spellings[patient][label] for patient, label in zip(own.patients, own.labels)]
+        if respelled != own.labels:
+            trials = trials.assign(**{role: recode(pd.factorize(own.of_rows)[0], respelled)})
+    return trials, list(_notes({names[patient]: own for patient, own in spellings.items()}, everyones))
 
 
-def _named(trials: pd.DataFrame, patient: int) -> str:
-    return f"Patient {quoted(trials['patient'].cat.categories[patient])}" if patient >= 0 else "The table"
+def whose(patient: object) -> str:
+    return f"Patient {quoted(patient)}" if isinstance(patient, str) else "The table"
 
 
-def _patient_pairs(trials: pd.DataFrame, role: str) -> tuple[np.ndarray, np.ndarray, list[str | None]]:
-    """A code for each row's patient and value, then the patient and the value of each distinct code."""
-    column = trials[role].astype("category")
-    texts = np.array([None, *column.cat.categories], object)
-    if len(texts) <= limits.PER_PATIENT[role] and role not in ("stimulus", "response"):
-        return np.zeros(0, int), np.zeros(1, int), []  # nobody can be over the limit
-    combined = trials["patient"].cat.codes.to_numpy().astype(np.int64) * len(texts) + column.cat.codes.to_numpy() + 1
-    distinct = pd.unique(combined)
-    return combined, distinct // len(texts), texts[distinct % len(texts)].tolist()
+def _check_overlap(answers: set[str | None], played: frozenset[str], everyones: frozenset[str]) -> None:
+    given = sorted(filter(None, answers))
+    if len(given) > 1 and everyones.isdisjoint(given):
+        raise ValueError(
+            f"no response ({listed(given, 5)}) is spelled like any stimulus ({listed(sorted(played), 5)}). "
+            f"Check the columns, or map labels with {option('labels', {'FROM': 'TO'})}"
+        )
 
 
-@lru_cache(maxsize=256)
-def _spellings(stimuli: frozenset[str], responses: frozenset[str]) -> dict[str, str]:
-    spellings = _merge_case(stimuli)
-    merged = frozenset(spellings.values())
-    sounds = sounds_of(merged, responses)
-    has_sampa = any(_differ_as_sampa(text, text.lower()) and text in sounds for text in merged) and any(
-        text.islower() for text in merged
-    )
-    strangers = set()
-    for response in sorted(responses - stimuli):
-        fits = [text for text in merged if text.casefold() == response.casefold()]
-        if has_sampa and response in sounds:
-            fits = [text for text in fits if not _differ_as_sampa(text, response)]
-        if not fits and response in sounds:
-            frame = split_frame(response)[1]
-            fits = [
-                text
-                for text in merged
-                if sounds.get(text) == sounds[response] and (frame == "_" or split_frame(text)[1] in (frame, "_"))
-            ]
-        if not fits:
-            fits = [text for text in merged if split_frame(text)[0] == response]
-        if len(fits) > 1:
+def _different_sounds(twins: list[tuple[str, str]], trials: pd.DataFrame) -> frozenset[str]:
+    """The stimuli that differ only in case and yet are two sounds. Raises a ValueError where that is unclear."""
+    apart: set[str] = set()
+    answers = set(trials["response"].dropna())
+    for first, second in twins:
+        own = trials[trials["stimulus"].isin([first, second])]
+        tests = own.groupby(list(KEYS), dropna=False, observed=True)["stimulus"]
+        in_one_test = (tests.nunique() > 1).any()
+        own_rows = in_one_test and (own["count"] != 1).any()  # as in a matrix
+        crossed = {(first, second), (second, first)} & set(zip(own["stimulus"], own["response"]))
+        has_two_readings = split_frame(first)[0].lower() == "th"
+        # A spreadsheet puts a capital on a typed label by itself.
+        a_slip = second == first.capitalize() and second not in answers and not has_two_readings
+        if own_rows and {first, second} <= answers:
+            apart |= {first, second}
+        elif own_rows or (crossed and not a_slip) or (in_one_test and has_two_readings):
             raise ValueError(
-                f"the response {quoted(response)} could be any of the stimuli {listed(sorted(fits))}. Spell it as one "
-                "of them, or score the consonant alone by mapping the stimuli with --label FROM=TO"
+                f"the stimuli {quoted(first)} and {quoted(second)} could be one sound or two. If one, give "
+                f"{option('labels', {second: first})}. If two, give one of them another name in the same way"
             )
-        if fits:
-            spellings[response] = fits[0]
-        else:
-            strangers.add(response)
-    return spellings | _merge_case(frozenset(strangers))
+    return frozenset(apart)
 
 
-def _merge_case(labels: frozenset[str]) -> dict[str, str]:
-    """Spellings that differ only in case become one, unless SAMPA tells them apart."""
-    kept: dict[str, list[str]] = defaultdict(list)
-    spellings = {}
-    for text in sorted(labels, reverse=True):
-        twins = kept[text.casefold()]
-        spellings[text] = next((twin for twin in twins if not _differ_as_sampa(twin, text)), text)
-        twins += [text] if spellings[text] == text else []
-    return spellings
-
-
-def _differ_as_sampa(first: str, second: str) -> bool:
-    """Whether two spellings differ just in the case of one letter that SAMPA has as a capital."""
-    changed = [letter for letter, other in zip(first, second) if letter != other]
-    word = len(first) > 2 and first[1:] == second[1:] and first.isalpha()
-    return len(changed) == 1 and changed[0].upper() in _SAMPA_CAPITALS and not word
+def _notes(spellings: dict[str | None, Spellings], stimuli: frozenset[str]) -> Iterator[Note]:
+    merged, strangers, silent = set(), set(), defaultdict(set)
+    for patient, own in spellings.items():
+        for label, spelling in own.items():
+            if spelling is None and label in MISSING_VALUES:
+                silent[label].add(patient)
+            if spelling and spelling != label:
+                merged.add(f"{label} as {spelling}")
+            if spelling and spelling not in stimuli:
+                strangers.add(spelling)
+    if merged:
+        yield Note("", f"Labels were respelled: {listed(sorted(merged))}.")
+    if strangers:
+        yield Note("", f"Responses that are never a stimulus count as errors: {listed(sorted(strangers))}.")
+    for label, patients in sorted(silent.items()):
+        text = f"The response {quoted(label)} was read as a no-response."
+        yield Note("", text, text, frozenset(patients))

@@ -5,21 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from cmcore.errors import InputError, listed, quoted
+from cmcore.errors import InputError, counted, listed, option, quoted
 from cmcore.tables import values
-from cmcore.tables.columns import find_column
 from cmcore.tables.dates import parse_date
-from cmcore.tables.labels import label
-from cmcore.tables.trial_files import ROLES
+from cmcore.tables.roles import TRIAL_COLUMNS, TRIAL_ROLES, find_column
+from cmcore.tables.trials import as_names
 
 Filters = Mapping[str, Sequence[str]]
 _PARSERS: dict[str, Callable[[str], Any]] = {
+    "patient": values.identifier,
     "snr": values.snr,
     "ear": values.ear,
     "date": lambda text: pd.Timestamp(parse_date(text)),
     "sitting": values.sitting,
-    "stimulus": label,
-    "response": label,
+    "stimulus": values.label,
+    "response": values.label,
     "count": values.number,
 }
 
@@ -41,40 +41,41 @@ def matches(column: pd.Series, wanted: Iterable[str]) -> pd.Series:
     if column.name == "condition":
         folded = {text.casefold() for text in parsed if text}
         parsed = [name for name in column.dropna().unique() if name.casefold() in folded]
-    return column.isin(parsed)
+    return (column if column.name in TRIAL_COLUMNS else as_names(column)).isin(parsed)
 
 
 def select(trials: pd.DataFrame, only: Filters, exclude: Filters) -> pd.DataFrame:
     """The trials that pass every filter. A value that matches nothing is refused as a likely slip."""
     keep = pd.Series(True, index=trials.index)
-    for option, filters in (("--only", only), ("--exclude", exclude)):
+    for keyword, filters in (("only", only), ("exclude", exclude)):
         for name, wanted in filters.items():
-            column = trials[find_column(name, trials.columns, option)]
+            column = trials[find_column(name, trials.columns, keyword)]
             for text in wanted:
                 if not matches(column, [text]).any():
                     raise InputError(
-                        f"{option} {name}: no trial has {quoted(text)}. There are: {listed(column.dropna().unique())}."
+                        f"{option(keyword)} {name}: no trial has {quoted(text)}. "
+                        f"There are: {listed(column.dropna().unique())}."
                     )
-            keep &= matches(column, wanted) == (option == "--only")
+            keep &= matches(column, wanted) == (keyword == "only")
     if not keep.any():
-        raise InputError("--only and --exclude leave no trials.")
+        raise InputError(f"{option('only')} and {option('exclude')} leave no trials.")
     return trials if keep.all() else trials[keep].reset_index(drop=True)
 
 
 def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
     """What was understood, in a line or two. `used` names the other columns that options refer to."""
-    counted = trials["count"].where(~trials["proportional"], 0)
+    counts = trials["count"].where(~trials["proportional"], 0)
     patients, dates = trials["patient"].nunique(), trials["date"].nunique()
-    parts = [f"{patients:,} patient{'s' if patients != 1 else ''}"]
+    parts = [counted(patients, "patient")]
     if dates:
-        parts.append(f"{dates:,} date{'s' if dates != 1 else ''}")
+        parts.append(counted(dates, "date"))
     for name in ("ear", "condition"):
         found = trials[name].dropna().unique()
         parts.append(f"{name}s {listed(sorted(found), 6)}" if len(found) else f"no {name} given")
-    if counted.any():
-        parts.append(f"{counted.sum():,.0f} trials, {counted[trials['response'].isna()].sum():,.0f} with no response")
+    if counts.any():
+        parts.append(f"{counts.sum():,.0f} trials, {counts[trials['response'].isna()].sum():,.0f} with no response")
     if trials["proportional"].any():
         parts.append("percentages without trial counts")
-    spared = {name.casefold() for name in (*ROLES, *used)}
+    spared = {name.casefold() for name in (*TRIAL_ROLES, *used)}
     ignored = [name for name in trials.columns if name.casefold() not in spared]
-    return f"Read {'; '.join(parts)}." + (f"\nIgnored columns: {listed(ignored, 20)}." if ignored else "")
+    return f"Read {'; '.join(parts)}." + (f"\nIgnored columns: {listed(ignored, 100)}." if ignored else "")

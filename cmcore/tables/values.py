@@ -1,16 +1,19 @@
-"""What the text of one cell means. Each parser raises a ValueError that says what it expected."""
+"""What one cell means. Each parser raises a ValueError that says what it expected."""
 
 import datetime
 import math
 import re
 import unicodedata
-from typing import Any
+from numbers import Real
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from cmcore import limits
+from cmcore.sounds.spelling import clean_label
 
+Cell = str | float | datetime.date  # a file's cells are text, a frame's have types, and a blank is ""
 EARS = ("R", "L", "both")
 _EAR_SPELLINGS = {
     **dict.fromkeys(("l", "left", "le", "as", "lt"), "L"),
@@ -19,11 +22,12 @@ _EAR_SPELLINGS = {
 }
 _ABSENT = ("", "na", "n/a", "nan", "null", "none", "-", "–", "—")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f"))
+_GROUPED = re.compile(r"[1-9]\d{0,2}(([ \u00a0\u202f'’]\d{3})+|(,\d{3}){2,}|(\.\d{3}){2,})")
 EVIDENT_BASELINE = re.compile(r"flat([ _-]?gain)?|fg|un-?aided|no[ _-]?aid|baseline|before|pre|control", re.IGNORECASE)
 IMPLANT = re.compile(r"\b(ci|abi|cochlear|implant(s|ed)?)\b", re.IGNORECASE)
 
 
-def as_text(cell: Any) -> str:
+def as_text(cell: object) -> str:
     """What a person sees in a typed cell."""
     if isinstance(cell, str):
         return cell.strip()
@@ -34,26 +38,37 @@ def as_text(cell: Any) -> str:
     return cell.strftime("%Y-%m-%d") if isinstance(cell, datetime.date) else str(cell)
 
 
-def text(cell: str) -> str | None:
-    """A name or label, with composed accents and single spaces. Blank is absent."""
-    cleaned = unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()
+def identifier(cell: Cell) -> str | None:
+    """An id, with composed accents and with its inner spacing as typed. Blank is absent."""
+    cleaned = unicodedata.normalize("NFC", as_text(cell).translate(_INVISIBLE)).strip()
     if len(cleaned) > limits.LABEL_LETTERS or re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ufffd]", cleaned):
         raise ValueError(f"expected one line of at most {limits.LABEL_LETTERS} letters (is a quote left open?)")
-    if re.fullmatch(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)", cleaned):
-        raise ValueError("that is a spreadsheet's error, so mend its formula")
-    # An apostrophe before a formula's first sign is how spreadsheets, and cmcore's own CSV, mark text.
-    return re.sub(r"^'(?=[=+@-])", "", " ".join(cleaned.split())) or None
+    return re.sub(r"\s", " ", cleaned) or None
 
 
-def required_text(cell: str) -> str:
-    value = text(cell)
+def text(cell: Cell) -> str | None:
+    """A name, with single spaces."""
+    return " ".join((identifier(cell) or "").split()) or None
+
+
+def label(cell: Cell) -> str | None:
+    """A stimulus or a response."""
+    return text(clean_label(text(cell) or ""))
+
+
+def required(value: str | None) -> str:
     if value is None:
         raise ValueError("expected a value in every row")
     return value
 
 
-def ear(cell: str) -> str | None:
-    spelled = re.sub(r"\s*ears?$|\.", "", cell.casefold()).strip()
+def word(cell: Cell) -> str:
+    """A cell that is one of a few words, in any case."""
+    return as_text(cell).casefold()
+
+
+def ear(cell: Cell) -> str | None:
+    spelled = re.sub(r"\s*ears?$|\.", "", word(cell)).strip()
     if spelled in _ABSENT:
         return None
     if spelled not in _EAR_SPELLINGS:
@@ -61,41 +76,50 @@ def ear(cell: str) -> str | None:
     return _EAR_SPELLINGS[spelled]
 
 
-def number(cell: str) -> float:
-    """A number with a decimal point or comma, and any kind of minus sign."""
-    spelled = re.sub(r"^'?[−–—‐‑-]\s*", "-", unicodedata.normalize("NFKC", cell).strip()).lstrip("'")
+def number(cell: Cell) -> float:
+    """A number, or text with a decimal point or comma and any kind of minus sign."""
+    if is_number(cell):
+        return float(cell) + 0.0
+    spelled = re.sub(r"^'?[−–—‐‑-]\s*", "-", unicodedata.normalize("NFKC", as_text(cell))).lstrip("'")
     if not re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", spelled):
         raise ValueError("expected a number")
     return float(spelled.replace(",", ".")) + 0.0
 
 
-def snr(cell: str) -> float:
-    spelled = cell.casefold()
-    if spelled in ("quiet", "in quiet", "q", "inf", "+inf", "infinity", "∞", "no noise"):
-        return math.inf
-    if spelled in _ABSENT and spelled != "none":
-        return math.nan
+def is_number(cell: Cell) -> TypeGuard[float]:
+    return isinstance(cell, Real) and not isinstance(cell, bool)
+
+
+def decibels(cell: Cell, unit: str) -> float:
+    """A number that may be followed by "dB" and its kind, such as "HL". Anything else is NaN."""
     try:
-        value = number(re.sub(r"\s*db(\s*snr)?$", "", spelled))
+        return number(cell if is_number(cell) else re.sub(rf"\s*db(\s*{unit})?$", "", word(cell)))
     except ValueError:
-        value = math.nan
+        return math.nan
+
+
+def snr(cell: Cell) -> float:
+    if cell == math.inf or word(cell) in ("quiet", "in quiet", "q", "inf", "+inf", "infinity", "∞", "no noise"):
+        return math.inf
+    if word(cell) in _ABSENT and word(cell) != "none":
+        return math.nan
+    value = decibels(cell, "snr")
     if not abs(value) <= 150:
         raise ValueError('expected a number of dB from −150 to 150, or "quiet"')
     return value
 
 
-def amount(cell: str) -> float:
+def amount(cell: Cell) -> float:
     """A count or a share, as a matrix holds them."""
-    grouped = re.fullmatch(r"[1-9]\d{0,2}(([ \u00a0\u202f'’]\d{3})+|(,\d{3}){2,}|(\.\d{3}){2,})", cell)
-    value = number(re.sub(r"\D", "", cell) if grouped else cell)
+    value = number(re.sub(r"\D", "", cell) if isinstance(cell, str) and _GROUPED.fullmatch(cell) else cell)
     if not 0 <= value <= limits.COUNT:
         raise ValueError(f"expected a number from 0 to {limits.COUNT:,}")
     return value
 
 
-def count(cell: str) -> float:
+def count(cell: Cell) -> float:
     """A whole number of trials."""
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
+    if isinstance(cell, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
         raise ValueError("that could be thousands or a decimal, so write it without the separator")
     value = amount(cell)
     if not value.is_integer():
@@ -103,19 +127,19 @@ def count(cell: str) -> float:
     return value
 
 
-def yes_or_no(cell: str) -> bool | None:
-    spelled = cell.casefold()
-    if spelled in ("yes", "y", "true", "1", "x", "aided"):
+def yes_or_no(cell: Cell) -> bool | None:
+    spelled = word(cell)
+    if spelled in ("yes", "y", "true", "1", "x", "aided", "masked"):
         return True
-    if spelled in ("no", "n", "false", "0", "unaided"):
+    if spelled in ("no", "n", "false", "0", "unaided", "unmasked"):
         return False
     if spelled in _ABSENT:
         return None
     raise ValueError("expected yes or no")
 
 
-def device(cell: str) -> str:
-    spelled = re.sub(r"[\s_-]+", " ", cell.casefold()).strip()
+def device(cell: Cell) -> str:
+    spelled = re.sub(r"[\s_-]+", " ", word(cell)).strip()
     if spelled in (*_ABSENT, "no", "unaided"):
         return "none"
     if spelled in ("hearing aid", "hearing aids", "hearingaid", "ha", "aid"):
@@ -125,7 +149,7 @@ def device(cell: str) -> str:
     raise ValueError("expected none, hearing aid or implant")
 
 
-def sitting(cell: str) -> str | None:
+def sitting(cell: Cell) -> str | None:
     value = text(cell)
     if value is None:
         return None

@@ -11,9 +11,9 @@ import pandas as pd
 import xlsxwriter
 
 from cmcore.errors import log
-from cmcore.tables.audiograms import read_audiograms
-from cmcore.tables.patients import read_patients
-from cmcore.tables.trials import read_trials
+from cmcore.files.audiograms import read_audiograms
+from cmcore.files.patients import read_patients
+from cmcore.files.trials import read_trials
 from cmcore.workflow import simulated
 from cmcore.workflow.files import Folder
 from cmcore.workflow.reports import write_reports

@@ -4,28 +4,33 @@ import pandas as pd
 
 from cmcore.errors import listed, log
 from cmcore.tables import values
+from cmcore.tables.audiograms import is_implanted
+from cmcore.tables.roles import AUDIOGRAM_KEYS
 
 
 def hearing_tables(
     audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None
 ) -> dict[str, pd.DataFrame]:
     """Each ear's latest audiogram up to the last test, or else its earliest, with its grade and gain."""
-    from cmcore.analysis.prescribe import grades, prescribe  # it loads JAX
+    from cmcore.analysis.grades import grades
+    from cmcore.analysis.prescribe import prescription  # it loads JAX
 
     tested = trials.groupby(trials["patient"].astype("str"), dropna=False)["date"].max()
     audiograms = _mark_implants(audiograms[audiograms["patient"].isin(tested.index)], trials, patients)
-    if audiograms.empty:
+    air = audiograms[audiograms["conduction"] == "air"]
+    if air.empty:
         return {}
-    last_test = tested.reindex(audiograms["patient"]).set_axis(audiograms.index).fillna(pd.Timestamp("2201"))
+    last_test = tested.reindex(air["patient"]).set_axis(air.index).fillna(pd.Timestamp("2201"))
     days = (
-        audiograms["date"].fillna(pd.Timestamp("1910")).astype("datetime64[s]") - last_test.astype("datetime64[s]")
+        air["date"].fillna(pd.Timestamp("1910")).astype("datetime64[s]") - last_test.astype("datetime64[s]")
     ).dt.days
     distance = days.abs() + 10**6 * (days > 0)
-    ears = [audiograms["patient"], audiograms["ear"]]
-    chosen = audiograms[distance == distance.groupby([*ears, audiograms["aided"]], dropna=False).transform("min")]
+    air = air[distance == distance.groupby([air["patient"], air["ear"], air["aided"]], dropna=False).transform("min")]
     # Unaided thresholds are the ones to prescribe from, even if aided ones are newer.
-    unaided = chosen[chosen["aided"] == chosen.groupby(["patient", "ear"], dropna=False)["aided"].transform("all")]
-    return {"audiograms": chosen, "grades": grades(unaided), "prescription": prescribe(unaided)}
+    unaided = air[air["aided"] == air.groupby(["patient", "ear"], dropna=False)["aided"].transform("all")]
+    bone = audiograms[audiograms["conduction"] == "bone"].merge(unaided[AUDIOGRAM_KEYS].drop_duplicates())
+    used = pd.concat([unaided, bone])
+    return {"audiograms": pd.concat([air, bone]), "grades": grades(used), "prescription": prescription(used)}
 
 
 def say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:
@@ -52,10 +57,4 @@ def _mark_implants(audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.
     if patients is not None and "device" in patients:
         claims.append(patients.loc[named(patients["device"]), ["patient"]])
     implants = pd.concat([claim.astype("str") for claim in claims])
-    sided = implants[implants["ear"].isin(["L", "R"])]
-    # Where the side is not known, neither ear gets a prescription.
-    implanted = audiograms["patient"].isin(implants["patient"]) & ~(
-        audiograms["patient"].isin(sided["patient"]) & audiograms["ear"].isin(["L", "R"])
-    )
-    implanted |= pd.MultiIndex.from_frame(audiograms[["patient", "ear"]]).isin(list(sided.itertuples(index=False)))
-    return audiograms.assign(device=audiograms["device"].mask(implanted, "implant"))
+    return audiograms.assign(device=audiograms["device"].mask(is_implanted(audiograms, implants), "implant"))

@@ -14,9 +14,10 @@ from cmcore.analysis.comparisons import baseline_key
 from cmcore.analysis.settings import Settings
 from cmcore.errors import InputError
 from cmcore.report.job import Job, Layout
-from cmcore.tables.provenance import checksums
-from cmcore.tables.sheets import recode
-from cmcore.tables.trial_files import KEYS, ROLES
+from cmcore.tables.account import Reading
+from cmcore.tables.roles import KEYS, TRIAL_COLUMNS
+from cmcore.tables.table import recode
+from cmcore.tables.trials import as_names
 from cmcore.workflow.executors import Here, run_all
 from cmcore.workflow.hearing import hearing_tables
 
@@ -25,9 +26,14 @@ from cmcore.workflow.hearing import hearing_tables
 class Inputs:
     """Validated frames."""
 
-    trials: pd.DataFrame
-    audiograms: pd.DataFrame | None = None
-    patients: pd.DataFrame | None = None
+    trials: Reading
+    audiograms: Reading | None = None
+    patients: Reading | None = None
+    reference: Reading | None = None
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        return {kind: reading for kind, reading in vars(self).items() if reading is not None}
 
 
 def for_reports(trials: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Settings]:
@@ -36,6 +42,7 @@ def for_reports(trials: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame,
     if "patient" not in by and trials["patient"].nunique() > 1:
         raise InputError("A patient's report holds no other patient's data, so --by must include patient.")
     if others := [name for name in by if name not in KEYS]:
+        trials = trials.assign(**{name: as_names(trials[name]) for name in others})
         groups = trials.groupby((["condition"] if "condition" in by else []) + others, dropna=False, observed=True)
         names = [
             ", ".join(value if name == "condition" else f"{name} {value}" for name, value in keys.dropna().items())
@@ -55,21 +62,20 @@ def patient_jobs(
     inputs: Inputs, needs: list[str], settings: Settings, layout: Layout, executor: Executor | None
 ) -> Iterator[Job | tuple[Any, BaseException]]:
     """A job for each patient, or the patient and the error that stopped the analysis."""
-    sums = {
-        "trials": checksums(inputs.trials),
-        "audiograms": checksums(inputs.audiograms),
-        "patients": checksums(inputs.patients),
-    }
-    everyone = {"reference": [total for own in checksums(settings.reference).values() for total in own]}
-    details = {} if inputs.patients is None else inputs.patients.set_index("patient").to_dict("index")
+    own_files = {kind: reading for kind, reading in inputs.readings.items() if kind != "reference"}
+    sums = {kind: reading.checksums() for kind, reading in own_files.items()}
+    cautions = [reading.cautions() for reading in own_files.values()]
+    everyone = {"reference": [source.sha256 for source in inputs.reference.sources] if inputs.reference else []}
+    patients = None if inputs.patients is None else inputs.patients.frame
+    details = {} if patients is None else patients.set_index("patient").to_dict("index")
     analyse = partial(tables_of, names=needs, settings=settings)
-    for trials, tables in _analysed(inputs.trials, analyse, executor):
+    for trials, tables in _analysed(inputs.trials.frame, analyse, executor):
         if isinstance(tables, BaseException):
             yield _name(trials["patient"].iloc[0]), tables
             continue
         tables = {name: _with_all_keys(table) for name, table in tables.items()}
         if inputs.audiograms is not None:
-            tables |= hearing_tables(inputs.audiograms, trials, inputs.patients)
+            tables |= hearing_tables(inputs.audiograms.frame, trials, patients)
         rows = {name: table.groupby(table["patient"].fillna("")).indices for name, table in tables.items()}
         for patient, own in trials.groupby(trials["patient"].astype("str").fillna("")):
             yield Job(
@@ -81,15 +87,22 @@ def patient_jobs(
                 {kind: found.get(patient, []) for kind, found in sums.items()}
                 | {kind: list(dict.fromkeys(found)) for kind, found in everyone.items()}
                 | {"trials as analysed": [_digest(own)]},
+                tuple(dict.fromkeys(text for found in cautions for text in found.get(patient or None, []))),
             )
 
 
-def cohort_job(
-    trials: pd.DataFrame, needs: list[str], settings: Settings, layout: Layout, executor: Executor | None
-) -> Job:
-    files = list(dict.fromkeys(total for own in checksums(trials).values() for total in own))
+def cohort_job(inputs: Inputs, needs: list[str], settings: Settings, layout: Layout, executor: Executor | None) -> Job:
+    trials, files = inputs.trials.frame, [source.sha256 for source in inputs.trials.sources]
+    cautions = tuple(dict.fromkeys(note.caution for note in inputs.trials.notes if note.caution))
     sums = {"trials": files, "trials as analysed": [_digest(trials)]}
-    return Job(layout, None, compute(trials, needs, settings, executor), dates=_dates(trials), checksums=sums)
+    return Job(
+        layout,
+        None,
+        compute(trials, needs, settings, executor),
+        dates=_dates(trials),
+        checksums=sums,
+        cautions=cautions,
+    )
 
 
 def _analysed(
@@ -121,5 +134,5 @@ def _dates(trials: pd.DataFrame) -> tuple[pd.Timestamp, ...]:
 
 def _digest(trials: pd.DataFrame) -> str:
     """Of the rows themselves, which a filter or an edit may have changed since they were read."""
-    rows = pd.util.hash_pandas_object(trials[list(ROLES[:-1])], index=False)
+    rows = pd.util.hash_pandas_object(trials[list(TRIAL_COLUMNS)], index=False)
     return hashlib.sha256(rows.sort_values().to_numpy().tobytes()).hexdigest()

@@ -15,17 +15,17 @@ from cmcore.analysis.analyze import check_settings
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import result_keys
 from cmcore.errors import InputError, RenderError, choices, quoted
+from cmcore.files.features import FeatureSource
+from cmcore.files.listing import PathLike
+from cmcore.files.text import decode
 from cmcore.report.job import Job, Layout, Rendered
 from cmcore.report.render import INDEX_NEEDS, describe_failure, get_ready, render
 from cmcore.report.templates import environment
 from cmcore.spec.loading import LoadedSpec, load_spec
 from cmcore.tables.audiograms import check_audiograms
-from cmcore.tables.features import FeatureSource
 from cmcore.tables.patients import check_patients
-from cmcore.tables.provenance import source_paths
+from cmcore.tables.roles import KEYS
 from cmcore.tables.selection import select
-from cmcore.tables.sheets import PathLike, decode
-from cmcore.tables.trial_files import KEYS
 from cmcore.tables.trials import check_trials
 from cmcore.workflow.executors import local_executor, run_all
 from cmcore.workflow.files import Folder
@@ -83,12 +83,16 @@ def write_reports(
     """
     loaded = load_spec(spec)
     reading = loaded.spec.input
+    checked = check_trials(trials, reading.labels)
     inputs = Inputs(
-        select(check_trials(trials, reading.labels), reading.only, reading.exclude),
+        replace(checked, frame=select(checked.frame, reading.only, reading.exclude)),
         None if audiograms is None else check_audiograms(audiograms),
         None if patients is None else check_patients(patients),
+        None if reference is None else check_trials(reference, reading.labels),
     )
-    group = None if reference is None else check_trials(reference, reading.labels)
+    for own in inputs.readings.values():
+        own.told()
+    group = None if inputs.reference is None else inputs.reference.frame
     settings = settings_from(loaded, by, compare, baseline, seed, features, group, device)
     formats = [formats] if isinstance(formats, str) else formats
     return run_reports(
@@ -98,7 +102,7 @@ def write_reports(
 
 def run_reports(inputs: Inputs, loaded: LoadedSpec, settings: Settings, output: Output) -> pd.DataFrame:
     """`write_reports` for validated input."""
-    cohort, trials = loaded.spec.scope == "cohort", inputs.trials
+    cohort, trials = loaded.spec.scope == "cohort", inputs.trials.frame
     by = result_keys(trials, settings.by)
     settings = replace(settings, by=by)
     trials, settings = (trials, settings) if cohort else for_reports(trials, settings)
@@ -109,27 +113,27 @@ def run_reports(inputs: Inputs, loaded: LoadedSpec, settings: Settings, output: 
         *(loaded.spec, loaded.logo, overrides, _formats(output), output.figures),
         *(settings.seed, settings.baseline, settings.features.name, pooled),
     )
-    frames = (inputs.trials, inputs.audiograms, inputs.patients, settings.reference)
-    read = [path for frame in frames for path in source_paths(frame)]
+    read = [source.path for own in inputs.readings.values() for source in own.sources]
     folder = Folder(output.directory, [*read, *loaded.paths, *template_paths, *output.protected])
     stems = {None: "cohort"} if cohort else _stems(trials, folder)
     for frame, what in ((inputs.audiograms, "audiogram"), (inputs.patients, "patient details")):
         if frame is not None:
-            say_unmatched(trials, frame, what)
+            say_unmatched(trials, frame.frame, what)
 
     blocks = list(loaded.spec.blocks())
     needs = [name for block in blocks for name in block.needs if name != "reference" or settings.reference is not None]
     needs = list(dict.fromkeys([*needs, *(INDEX_NEEDS if len(stems) > 1 else ["information"])]))
     audiograms = inputs.audiograms if any(block.kind == "audiogram" for block in blocks) else None
+    inputs = replace(inputs, trials=replace(inputs.trials, frame=trials), audiograms=audiograms)
     with contextlib.ExitStack() as stack:
         renderer = output.executor or stack.enter_context(
             local_executor(len(stems), output.jobs, new_process=output.new_process)
         )
         ready = renderer.submit(get_ready, layout.formats)
         jobs: Iterable[Any] = (
-            [cohort_job(trials, needs, settings, layout, output.executor)]
+            [cohort_job(inputs, needs, settings, layout, output.executor)]
             if cohort
-            else patient_jobs(Inputs(trials, audiograms, inputs.patients), needs, settings, layout, output.executor)
+            else patient_jobs(inputs, needs, settings, layout, output.executor)
         )
         rows = []
         for patient, result in _outcomes(jobs, renderer, ready, len(stems)):
@@ -159,7 +163,7 @@ def _overrides(folder: PathLike | None) -> tuple[dict[str, str], list[Path]]:
         return {}, []
     known = [name for name in environment({}).list_templates(("html", "css")) if not name.startswith("built-in")]
     paths = [path for pattern in ("*.html", "*.css", "blocks/*.html") for path in Path(folder).glob(pattern)]
-    texts = {path.relative_to(folder).as_posix(): decode(path.read_bytes(), path.name) for path in paths}
+    texts = {path.relative_to(folder).as_posix(): decode(path.read_bytes(), path.name)[0] for path in paths}
     if not texts.keys() & set(known):
         raise InputError(
             f"--templates: {folder} holds no template that a report uses. {choices(next(iter(texts), ''), known)}"

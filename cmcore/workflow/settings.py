@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cmcore.analysis.settings import Settings
+from cmcore.files.features import FeatureSource, load_features
 from cmcore.spec.loading import LoadedSpec
-from cmcore.tables.features import FeatureSource, load_features
 
 
 def settings_from(

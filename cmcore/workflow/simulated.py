@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.prescribe import prescribe
-from cmcore.tables.sounds import CONSONANTS
+from cmcore.sounds.inventory import CONSONANTS
 
 # Each consonant's main cue: its frequency in Hz, and its level in dB HL in conversational speech.
 _CUES = {

@@ -49,3 +49,11 @@ def test_a_missing_threshold_empties_only_the_gains_that_need_it(rule):
     assert np.isnan(rule([40, np.nan] + [40] * 7)).all()
     with pytest.raises(ValueError, match="6000"):
         rule([40] * 6)
+
+
+@pytest.mark.parametrize("rule", [nal_r, nal_rp])
+def test_an_air_bone_gap_adds_a_quarter_of_itself_at_each_frequency(rule):
+    air = np.full(9, 60)
+    assert rule(air, air_bone_gap=50)[3] == pytest.approx(41.1, abs=1e-4)
+    gaps = np.array([[-5, 0, 20, 40, 0, 0, 0, 0, 8]] * 2)
+    np.testing.assert_allclose(rule(air, air_bone_gap=gaps) - rule(air), gaps.clip(0) / 4, atol=1e-5)

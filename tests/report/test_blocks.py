@@ -7,7 +7,7 @@ import pytest
 import cmcore
 from cmcore.spec.model import BLOCKS
 from tests.analysis.designs import visits
-from tests.listeners import IOWA, SOUNDS, audiogram, from_counts, listen, page_text, patient
+from tests.listeners import IOWA, ROOT, SOUNDS, audiogram, from_counts, listen, page_text, patient
 
 
 @pytest.fixture
@@ -61,8 +61,24 @@ def test_the_audiogram_is_the_latest_before_the_test_and_does_not_hide_a_steep_l
     days = {"2025-01-01": [5] * 6, "2026-01-01": [5, 5, 5, 10, 50, 75], "2026-09-01": [90] * 6}
     audiograms = pd.concat([audiogram(levels=levels, date=day) for day, levels in days.items()])
     text = show("audiogram", patient(date="2026-02-01"), audiograms=audiograms)
-    assert "17.5 dB HL, in the normal range by WHO 2021. The threshold reaches 75 dB HL at 8 kHz." in text
-    assert "Right 0 0 0* 4 4* 3 9* 14 19* NAL-R" in text
+    assert "17.5 dB HL, in the normal range of WHO 2021. The threshold reaches 75 dB HL at 8 kHz." in text
+    assert "Right 0 0 0* 4 4* 3 9* 14 19* NAL-R" in text and "the loss is taken as sensorineural" in text
+    assert "better ear" not in text
+
+
+def test_the_audiogram_gives_the_gap_a_lower_bound_and_the_persons_grade(show):
+    audiograms = cmcore.read_audiograms(ROOT / "tests" / "files" / "cases" / "air-bone-gap.csv")
+    text = show("audiogram", patient("003"), audiograms=audiograms)
+    assert "is at least 80 dB HL, at least in the profound range" in text and "Right masked bone" in text
+    assert "by the better ear: severe hearing loss" in text and "a quarter of an air-bone gap of up to 50 dB" in text
+
+
+def test_a_report_has_only_its_own_patients_cautions(write, tmp_path):
+    trials = cmcore.read_trials(
+        [write("Response,p,t\np,9,4\nt,1,6\n", "a.csv"), write(",p,t\np,9,1\nt,4,6\n", "b.csv")]
+    )
+    pages = cmcore.write_reports(trials, tmp_path / "out", spec="brief", formats="html")["html"]
+    assert ["was turned" in page_text(page) for page in pages] == [True, False]
 
 
 @pytest.mark.parametrize(

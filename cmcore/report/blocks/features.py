@@ -11,8 +11,8 @@ from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, records
 from cmcore.report.figures import figure
+from cmcore.sounds.features import BUILT_IN
 from cmcore.spec.blocks import Features, Sinfa
-from cmcore.tables.features import BUILT_IN
 from cmcore.tables.wording import interval, is_null, percent
 
 

@@ -6,28 +6,42 @@ from typing import Any
 import pandas as pd
 
 from cmcore import plots
+from cmcore.conventions import GRADED_FREQUENCIES, UNHEARD_LEVEL
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, records, same
 from cmcore.report.figures import figure
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Audiogram
-from cmcore.tables.wording import day, ear_name, is_null
+from cmcore.tables.wording import day, ear_name, is_null, joined
 
 
 def _grade(row: Any, thresholds: pd.DataFrame) -> str:
     opening = ", ".join(filter(None, [ear_name(row.ear), day(row.date)]))
     if is_null(row.grade):
         return opened(opening, f"no grade, because {row.reason}.")
-    grade = "in the normal range" if row.grade == "normal" else f"a {row.grade} loss"
-    text = f"the mean of 0.5, 1, 2 and 4 kHz is {row.average:g} dB HL, {grade} by WHO 2021."
+    least = "at least " if row.at_least else ""
+    text = (
+        f"the mean of 0.5, 1, 2 and 4 kHz is {least}{row.average:g} dB HL, {least}in the {row.grade} range of WHO 2021."
+    )
     # A mean can hide a steep loss.
-    own = thresholds[same(thresholds["ear"], row.ear) & ~thresholds["aided"]]
+    own = thresholds[same(thresholds["ear"], row.ear) & ~thresholds["aided"] & (thresholds["conduction"] == "air")]
+    own = own.sort_values(["frequency", "masked"]).drop_duplicates("frequency", keep="last")
+    unheard = own[own["no_response"]]
     worst = records(own.sort_values(["no_response", "threshold"]))[-1]
-    if worst.no_response:
-        text += f" There was no response at {worst.frequency / 1000:g} kHz."
+    if len(unheard):
+        text += f" There was no response at {joined([f'{hertz / 1000:g}' for hertz in unheard['frequency']])} kHz."
+        if unheard["threshold"][unheard["frequency"].isin(GRADED_FREQUENCIES)].isna().any():
+            text += f" In the mean, that counts as {UNHEARD_LEVEL} dB HL."
     elif worst.threshold >= max(row.average + 20, 35):
         text += f" The threshold reaches {worst.threshold:g} dB HL at {worst.frequency / 1000:g} kHz."
     return opened(opening, text)
+
+
+def _overall(row: Any) -> str:
+    if row.overall == "unilateral":
+        return f"WHO 2021 grade: unilateral hearing loss, with the {ear_name(row.ear).lower()} in the normal range."
+    grade = "normal hearing" if row.overall == "normal" else f"{row.overall} hearing loss"
+    return f"WHO 2021 grade, by the better ear: {'at least ' if row.at_least else ''}{grade}."
 
 
 @view.register
@@ -35,6 +49,7 @@ def _audiogram(block: Audiogram, context: Context) -> View:
     if not context.has("audiograms"):
         raise NotApplicable("no audiogram was given")
     grades = [_grade(records(rows)[0], context.table("audiograms")) for _, rows in by_ear(context.table("grades"))]
+    grades += map(_overall, records(context.table("grades").dropna(subset="overall")))
     gains, notes = [], []
     for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
         rows = records(frame)
@@ -52,19 +67,20 @@ def _audiogram(block: Audiogram, context: Context) -> View:
                 if any(cell.endswith("*") for cell in cells)
                 else []
             )
-        reasons = "; ".join(frame["reason"].dropna().unique())
-        if reasons:
-            notes.append(
-                opened(ear_name(ear), f"no gain is given{' at –' if frame['gain'].notna().any() else ''} ({reasons}).")
-            )
+        for note in frame["note"].dropna().unique():
+            notes.append(opened(ear_name(ear), f"{note}."))
+        if reasons := "; ".join(frame["reason"].dropna().unique()):
+            lacking = "a dash stands where no gain can be given" if frame["gain"].notna().any() else "no gain is given"
+            notes.append(opened(ear_name(ear), f"{lacking} ({reasons})."))
     prescription = context.table("prescription")
     if gains and context.job.layout.figures:
         figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)
     frequencies = prescription["frequency"][same(prescription["ear"], prescription["ear"].iloc[0])]
+    thresholds = context.table("audiograms")
+    key_rows = -(-(len(thresholds[["ear", "conduction", "aided", "masked"]].drop_duplicates()) + 1) // 3)
+    top = max(8, 1 + 3.7 * key_rows)
     return {
-        "figure": figure(
-            context, [partial(plots.audiogram, context.table("audiograms"))], 72, width=72, margins=(11, 1, 8, 9)
-        ),
+        "figure": figure(context, [partial(plots.audiogram, thresholds)], 64 + top, width=72, margins=(11, 1, top, 9)),
         "grades": grades,
         "frequencies": [f"{hertz / 1000:g}k" if hertz >= 1000 else str(hertz) for hertz in frequencies],
         "gains": gains,

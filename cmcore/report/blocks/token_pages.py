@@ -12,7 +12,7 @@ from cmcore.report.blocks.cohort import hardest_items
 from cmcore.report.context import Context, NotApplicable
 from cmcore.report.figures import figure
 from cmcore.spec.cohort_blocks import TokenPages
-from cmcore.tables.trial_files import KEYS
+from cmcore.tables.roles import KEYS
 from cmcore.tables.wording import is_null
 
 _MOST_MEMBERS = 400

@@ -1,0 +1,94 @@
+"""Reads audiograms from files."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cmcore.errors import Faults, listed
+from cmcore.files.headers import Shapes, begins_with, header_too_low, table_below, widest_row
+from cmcore.files.listing import Paths, list_files
+from cmcore.files.opening import Book, account_for, open_book
+from cmcore.files.options import ReadOptions
+from cmcore.files.outside_keys import Keyed, add_keys, check_one_person
+from cmcore.files.sheets import Sheet
+from cmcore.tables.account import Reading
+from cmcore.tables.audiograms import NEEDED, convert_audiograms, finish_audiograms
+from cmcore.tables.dates import order_of
+from cmcore.tables.handed_out import hand_out
+from cmcore.tables.keys import similar_ids
+from cmcore.tables.roles import AUDIOGRAM_ROLES, candidates
+from cmcore.tables.table import Table
+from cmcore.tables.threshold_headings import threshold_columns
+
+
+def read_audiograms(
+    paths: Paths,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Reads audiograms from files or folders, as a row for each threshold (docs/inputs.md).
+
+    Where `no_response` is true, `threshold` is the level that went unheard, or null if it was not given.
+    """
+    options = ReadOptions(columns or {}, date_order=date_order, encoding=encoding)
+    return hand_out("audiograms", load_audiograms(paths, options))
+
+
+def load_audiograms(paths: Paths, options: ReadOptions) -> Reading:
+    (files, notes), faults = list_files(paths), Faults()
+    books, found, frames = [], [], []
+    for path in files:
+        with faults.gathered():
+            books.append(open_book(path, options.encoding))
+            own = _tables(books[-1], options, faults)
+            order = options.date_order or order_of(cell for keyed in own for cell in keyed.table.values("date"))
+            frames += [convert_audiograms(keyed.table, order, faults) for keyed in own]
+            found += own
+    check_one_person(found, faults)
+    faults.raise_any()
+    used = {keyed.table.origin: frame for keyed, frame in zip(found, frames)}
+    rows = finish_audiograms(list(used), frames)
+    return account_for(rows, books, used, [*notes, *similar_ids(rows)])
+
+
+def audiogram_header(sheet: Sheet, options: ReadOptions) -> int | None:
+    """The first row that has columns of thresholds."""
+    return next((number for number, row in enumerate(sheet.top) if _is_header(options, row)), None)
+
+
+def _is_header(options: ReadOptions, row: list[str]) -> bool:
+    roles = {number: role for role in AUDIOGRAM_ROLES for number in candidates(row, role, options.columns)}
+    return bool(threshold_columns([roles.get(number, cell) for number, cell in enumerate(row) if cell]))
+
+
+def _tables(book: Book, options: ReadOptions, faults: Faults) -> list[Keyed]:
+    found, too_low = [], None
+    for sheet in book.visible:
+        header = audiogram_header(sheet, options)
+        if header is not None:
+            table, outside = table_below(sheet, header, AUDIOGRAM_ROLES, options.columns, _find_remarks)
+            found += [add_keys(sheet, table, outside, AUDIOGRAM_ROLES, None, evident=False)]
+        elif too_low := header_too_low(sheet, partial(_is_header, options)):
+            faults.add(too_low)
+        elif widest_row(sheet):
+            sheet.note("left out of the audiograms, as it holds none.")
+    if not found and not too_low:
+        headings = widest_row(book.visible[0]) if book.visible else []
+        faults.add(f"{book.path.name}: {NEEDED}. Found: {listed(headings, 20) or 'nothing'}.")
+    return found
+
+
+def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
+    """A row with a threshold or a device is data, and so is a frequency that was not tested."""
+    is_data = np.zeros(len(table.cells), bool)
+    for name in threshold_columns(list(table.cells)):
+        is_data |= begins_with(table.cells[name], r"[-−+>≥]?\s*\d|nr\b")
+    if "device" in table.cells:
+        is_data |= (table.cells["device"] != "").to_numpy() & ~shapes.lone
+    if "frequency" in table.cells:
+        is_data |= begins_with(table.cells["frequency"], r"\d")
+    return shapes.any & ~is_data

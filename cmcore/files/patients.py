@@ -1,0 +1,65 @@
+"""Reads the details that a report's header shows about each patient."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cmcore.errors import InputError, option
+from cmcore.files.headers import Shapes, find_header, header_too_low, is_prose, table_below, widest_row
+from cmcore.files.listing import Paths, list_files
+from cmcore.files.opening import Book, account_for, open_book
+from cmcore.files.options import ReadOptions
+from cmcore.files.remarks import note_unused, read_remarks
+from cmcore.files.sheets import Sheet
+from cmcore.tables.account import Reading
+from cmcore.tables.handed_out import hand_out
+from cmcore.tables.patients import convert_patients, finish_patients
+from cmcore.tables.roles import candidates
+from cmcore.tables.table import Origin, Table
+
+
+def read_patients(
+    paths: Paths, *, columns: Mapping[str, str] | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """Reads a row for each patient. Other columns stay text, under names such as `date_of_birth`."""
+    return hand_out("patients", load_patients(paths, ReadOptions(columns or {}, encoding=encoding)))
+
+
+def load_patients(paths: Paths, options: ReadOptions) -> Reading:
+    files, notes = list_files(paths)
+    books = [open_book(path, options.encoding) for path in files]
+    used: dict[Origin, pd.DataFrame] = {}
+    for book in books:
+        for sheet, header in _headers(book, options.columns).items():
+            table, outside = table_below(sheet, header, ["patient"], options.columns, _find_remarks)
+            remarks = read_remarks(sheet, outside, ("device", "clinician"))
+            for role, remark in remarks.keys.items():
+                table.fill(next((name for name in table.cells if name.casefold() == role), role), remark.value)
+            note_unused(sheet, remarks.unused)
+            used[sheet] = convert_patients(table)
+    return account_for(finish_patients(list(used), list(used.values())), books, used, notes)
+
+
+def _headers(book: Book, columns: Mapping[str, str]) -> dict[Sheet, int]:
+    """A workbook may hold the trials and audiograms too, so a sheet called "Patients" is the only one taken."""
+    fitting = {sheet: row for sheet in book.visible if (row := find_header(sheet, ["patient"], columns)) is not None}
+    named = {sheet: row for sheet, row in fitting.items() if re.search("patient", sheet.name or "", re.IGNORECASE)}
+    for sheet in book.visible:
+        if not fitting and (too_low := header_too_low(sheet, lambda row: candidates(row, "patient", columns))):
+            raise InputError(too_low)
+        if sheet not in (named or fitting) and widest_row(sheet):
+            sheet.note("left out of the patients' details.")
+    if not fitting:
+        raise InputError(
+            f"{book.path.name}: found no patient column. Name it with {option('columns', {'patient': 'NAME'})}."
+        )
+    return named or fitting
+
+
+def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
+    """An id alone is a patient with no details."""
+    ids = table.cells["patient"].astype("str")
+    is_note = (ids == "") | (ids.str.split().str.len() > 2) | ids.str.contains(": ")
+    return (shapes.lone & is_note.to_numpy()) | shapes.first.astype("str").map(is_prose).to_numpy(bool)

@@ -1,0 +1,140 @@
+"""Reads trial tables and matrices from files as one validated frame."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cmcore.errors import Faults, InputError, listed, option, quoted
+from cmcore.files.listing import Paths, list_files
+from cmcore.files.opening import account_for, open_book
+from cmcore.files.options import ReadOptions
+from cmcore.files.outside_keys import Keyed, check_one_person
+from cmcore.files.trial_sheets import trial_tables
+from cmcore.tables.account import Reading
+from cmcore.tables.dates import order_of
+from cmcore.tables.handed_out import hand_out
+from cmcore.tables.roles import KEYS, TRIAL_ROLES
+from cmcore.tables.table import recode
+from cmcore.tables.trials import convert_trials, finish_trials
+
+# Shorter runs of trials can be alike by chance.
+_SURELY_A_COPY = 20
+
+
+def read_trials(
+    paths: Paths,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    name: str | None = None,
+    date_order: str | None = None,
+    values: str | None = None,
+    token_rows: str | None = None,
+    trials_per_row: int | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Reads trial tables and confusion matrices from files or folders (docs/inputs.md).
+
+    `columns` maps a role to a column, as in {"stimulus": "C"}, and `labels` respells labels.
+    `name` is a pattern for file or sheet names, such as "{patient}_{date}". `date_order` is "day"
+    or "month". For matrices, `values` is "counts" or "percent", `token_rows` is a pattern such as
+    "{stimulus}_{talker}", and `trials_per_row` turns percentages into counts.
+
+    Raises `InputError`, with every fault in one message.
+    """
+    options = ReadOptions(columns or {}, labels or {}, name, date_order, values, token_rows, trials_per_row, encoding)
+    return hand_out("trials", load_trials(paths, options))
+
+
+def load_trials(paths: Paths, options: ReadOptions, *, every_column: bool = True) -> Reading:
+    """The trials with their text categorical, which is faster to count, and the account of the reading.
+
+    With `every_column`, a mapped column that no table has is refused as a likely slip.
+    """
+    (files, notes), faults = list_files(paths), Faults()
+    books, found, frames = [], [], []
+    for path in files:
+        with faults.gathered():
+            books.append(open_book(path, options.encoding))
+            own = trial_tables(books[-1], options, faults, alone=len(files) == 1)
+            order = options.date_order or order_of(cell for keyed in own for cell in keyed.table.values("date"))
+            found += own
+            frames += [_converted(keyed, options, order, faults) for keyed in own]
+    if every_column and found:
+        _check_mapped_columns(found, options, faults)
+    faults.raise_any()
+    if not frames:
+        hidden = [sheet.place for book in books for sheet in book.sheets if sheet.hidden]
+        more = f" Hidden sheets are left out: {listed(hidden)}." if hidden else ""
+        raise InputError(f"There are no trials in {listed(file.name for file in files)}.{more}")
+
+    trials = frames[0] if len(frames) == 1 else _concatenate(_without_copies(found, frames))
+    trials, about_trials = finish_trials(trials)
+    return account_for(trials, books, {keyed.sheet: frame for keyed, frame in zip(found, frames)}, notes + about_trials)
+
+
+def _converted(keyed: Keyed, options: ReadOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
+    frame = convert_trials(keyed.table, options.labels, date_order, faults)
+    for name in frame.columns.difference(TRIAL_ROLES):
+        texts = frame[name].cat.categories
+        frame[name] = recode(frame[name].cat.codes.to_numpy(), texts.where(texts != ""))
+    return frame
+
+
+def _check_mapped_columns(found: list[Keyed], options: ReadOptions, faults: Faults) -> None:
+    typed = {heading.casefold() for keyed in found for _, heading in keyed.table.headings.values()}
+    for role, name in options.columns.items():
+        if role in TRIAL_ROLES and name.casefold() not in typed:
+            faults.add(f"{option('columns', {role: name})}: no table has a column {quoted(name)}.")
+
+
+def _without_copies(found: list[Keyed], frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Counts a visit that stands in two files once, and refuses sheets that nothing tells apart."""
+    seen: dict[bytes, Keyed] = {}
+    kept = []
+    for keyed, frame in zip(found, frames):
+        hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+        visits = frame.groupby(["patient", "date"], dropna=False, observed=True).indices
+        keep = np.ones(len(frame), bool)
+        for rows in [slice(None), *(rows for rows in visits.values() if len(rows) >= _SURELY_A_COPY)]:
+            first = seen.setdefault(hashlib.sha256(hashes[rows]).digest(), keyed)
+            if first is not keyed and keep[rows].any():
+                keep[rows] = False
+                keyed.sheet.note(
+                    f"repeats trials from {first.sheet.place}. They are counted once.",
+                    "Trials that stood in two files or sheets were counted once.",
+                )
+        kept.append(frame[keep])
+    faults = Faults()
+    _check_told_apart(found, kept, faults)
+    faults.raise_any()
+    check_one_person(found, faults)
+    faults.raise_any()
+    return kept
+
+
+def _check_told_apart(found: list[Keyed], frames: list[pd.DataFrame], faults: Faults) -> None:
+    tests: dict[tuple[str, ...], Keyed] = {}
+    for keyed, frame in zip(found, frames):
+        if keyed.patient_from == "column":
+            continue
+        for key in frame[[*KEYS, "sitting"]].drop_duplicates().itertuples(index=False):
+            first = tests.setdefault(tuple(map(str, key)), keyed)
+            if first is not keyed:
+                faults.add(
+                    f"{first.sheet.place} and {keyed.sheet.place} both hold patient {quoted(key.patient)}, with "
+                    'the same date, ear, condition and SNR. Tell them apart with a row such as "Date: 2026-01-31" '
+                    f"above each, or say what their names mean, as in {option('name', '{patient}')} or "
+                    f"{option('name', '{condition}')}."
+                )
+
+
+def _concatenate(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    columns = {}
+    for name in dict.fromkeys(name for frame in frames for name in frame):
+        parts = [frame[name] if name in frame else recode(np.zeros(len(frame), int), [None]) for frame in frames]
+        categorical = isinstance(parts[0].dtype, pd.CategoricalDtype)
+        columns[name] = pd.api.types.union_categoricals(parts) if categorical else np.concatenate(parts)
+    return pd.DataFrame(columns, copy=False)

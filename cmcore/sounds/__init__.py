@@ -1,0 +1,1 @@
+"""What speech sounds are: their spellings and features. Nothing here knows of files or frames."""

@@ -1,0 +1,52 @@
+"""Feature tables: the built-in English ones, and those that users supply."""
+
+from dataclasses import dataclass
+
+from cmcore.sounds.alphabets import sounds_of
+from cmcore.sounds.inventory import SOUNDS, VOWELS
+from cmcore.sounds.spelling import split_frame, with_length_mark
+
+_VOWEL_FEATURES = ("height", "backness", "tenseness")
+BUILT_IN = {
+    "english": ("voicing", "manner", "place", "nasality", "affrication", "duration"),
+    "english-consonants": ("voicing", "manner", "place"),
+    "english-vowels": _VOWEL_FEATURES,
+    "miller-nicely": ("voicing", "nasality", "affrication", "duration", "place"),
+}
+Classes = dict[str, dict[str, str]]  # feature, then label, then class
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """A built-in table by its name, or a user's classes."""
+
+    name: str
+    own: Classes | None = None
+
+    def classes(self, stimuli: frozenset[str], responses: frozenset[str]) -> Classes:
+        """Each feature's class for the labels that have one."""
+        sounds = sounds_of(stimuli, responses)
+        if self.own is None:
+            vowels = self.name == "english" and any(sound in VOWELS for sound in sounds.values())
+            return {
+                feature: {text: SOUNDS[sound][feature] for text, sound in sounds.items() if SOUNDS[sound].get(feature)}
+                for feature in (_VOWEL_FEATURES if vowels else BUILT_IN[self.name])
+            }
+        listed = frozenset(text for classes in self.own.values() for text in classes)
+        entries = {text: _entry(text, sounds.get(text), listed, stimuli) for text in stimuli | responses}
+        return {
+            feature: {text: classes[entry] for text, entry in entries.items() if entry in classes}
+            for feature, classes in self.own.items()
+        }
+
+
+def _entry(text: str, sound: str | None, listed: frozenset[str], stimuli: frozenset[str]) -> str | None:
+    """The row of a user's table for a label: by its spelling, without its shared frame, or by its sound."""
+    core, frame = split_frame(text)
+    for spelling in (text, with_length_mark(text), text.replace("ː", ":")):
+        if spelling in listed:
+            return spelling
+    if core in listed and {split_frame(stimulus)[1] for stimulus in stimuli} == {frame}:
+        return core
+    same = [entry for entry, its_sound in sounds_of(listed).items() if its_sound == sound]
+    return same[0] if len(same) == 1 else None

@@ -1,0 +1,53 @@
+"""The ways that one label can be typed."""
+
+import re
+
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_LOOK_ALIKES = str.maketrans({"ɡ": "g", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz", "\u0361": None, "\u035c": None})
+_VOWEL = "aeiouɑæəɪʊʌɛɔAEIOUː:"
+_IN_VOWELS = re.compile(f"([{_VOWEL}]*)([^{_VOWEL}]+)([{_VOWEL}]*)")
+_SAMPA_CAPITALS = "SZTDNBGJLRXCHAEIOUVQY"
+# What R, Python, PsychoPy and jsPsych write for a missing value.
+MISSING_VALUES = frozenset(("NA", "N/A", "n/a", "None", "null", "NULL", "NaN", "nan"))
+
+
+def clean_label(text: str) -> str:
+    """A label without its slashes, brackets, full stop or ".0", and with look-alike letters made one."""
+    label = text.translate(_FULL_WIDTH).translate(_LOOK_ALIKES)
+    label = re.sub(r"^(?:/([^/]+)/|\[([^][]+)\])\.?$", r"\1\2", label).strip()
+    label = re.sub(r"^(\d+)[.,]0+$", r"\1", label)
+    return re.sub(r"(?<=[^\s.])\.+$", "", label)
+
+
+def with_length_mark(label: str) -> str:
+    """A keyboard's colon stands for IPA's length mark."""
+    return label.replace(":", "ː")
+
+
+def folded(label: str) -> str:
+    """What labels have in common when they differ only in case or in their length mark."""
+    return with_length_mark(label).casefold()
+
+
+def is_no_response(label: str) -> bool:
+    return re.fullmatch(r"|\?+|nr|n/r|no[ _-]?(response|answer)|\(none\)", label, re.IGNORECASE) is not None
+
+
+def has_lost_letters(label: str) -> bool:
+    """Whether a program put "?" or "_" where it could not save a letter. A sentence may end in a question mark."""
+    inner = label.removesuffix("?") if " " in label else label
+    return "?" in inner or label == "_"
+
+
+def split_frame(label: str) -> tuple[str, str]:
+    """A label's consonant, and the vowels around it with a gap for it: "aSHa" gives "SH" and "a_a"."""
+    found = _IN_VOWELS.fullmatch(label)
+    return (found[2], f"{found[1]}_{found[3]}".lower()) if found else (label, "_")
+
+
+def differ_as_sampa(first: str, second: str) -> bool:
+    """Whether two spellings differ just in the case of one letter that SAMPA has as a capital."""
+    first, second = with_length_mark(first), with_length_mark(second)
+    changed = [letter for letter, other in zip(first, second) if letter != other]
+    capitalised_word = len(first) > 2 and first[1:] == second[1:] and first.isalpha() and first.isascii()
+    return len(changed) == 1 and changed[0].upper() in _SAMPA_CAPITALS and not capitalised_word

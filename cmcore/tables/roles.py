@@ -1,0 +1,115 @@
+"""The roles that a column can have, and the headings that name them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from cmcore.errors import Faults, InputError, listed, option, quoted
+
+KEYS = ("patient", "date", "ear", "condition", "snr")
+TRIAL_COLUMNS = (*KEYS, "sitting", "token", "stimulus", "response", "count", "proportional")
+TRIAL_ROLES = (*TRIAL_COLUMNS, "device")
+AUDIOGRAM_KEYS = ["patient", "date", "ear"]
+AUDIOGRAM_ROLES = (*AUDIOGRAM_KEYS, "frequency", "threshold", "no_response", "device", "aided", "conduction", "masked")
+
+SPELLINGS = {
+    "patient": "patient patientid subject subjectid listener listenerid participant participantid id",
+    "stimulus": "stimulus stimuli target stim presented",
+    "response": "response responses resp heard answer",
+    "ear": "ear testear side",
+    "condition": "condition cond",
+    "snr": "snr snrdb dbsnr",
+    "token": "token",
+    "date": "date testdate visitdate",
+    "sitting": "sitting",
+    "count": "count counts",
+    "proportional": "proportional",
+    "frequency": "frequency freq frequencyhz freqhz hz",
+    "threshold": "threshold thresholddb thresholddbhl dbhl",
+    "no_response": "noresponse",
+    "device": "device",
+    "aided": "aided",
+    "conduction": "conduction",
+    "masked": "masked",
+}
+# Headings that take a role only where no better one does, in order of preference.
+_SECOND_BEST = {
+    "patient": (
+        "mrn medicalrecordnumber hospitalnumber patientno patientnumber subjectno subjectnumber participantnumber",
+        "patientname subjectname listenername participantname",
+    ),
+    "date": ("dateoftest datetested dateofvisit sessiondate",),
+    "ear": ("eartested testedear",),
+    "conduction": ("acbc airbone pathway",),
+}
+_RANKED = {
+    spelling: (role, rank)
+    for role, best in SPELLINGS.items()
+    for rank, spellings in enumerate((best, *_SECOND_BEST.get(role, ())))
+    for spelling in spellings.split()
+}
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A heading without its case, punctuation or bracketed unit."""
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def role_of(name: str, roles: Iterable[str]) -> str | None:
+    """The role that a heading spells, if it is one of some."""
+    role, _ = _RANKED.get(plain(name), ("", 0))
+    return role if role in roles else None
+
+
+def rank_of(name: str) -> int:
+    """0 for a heading that plainly names its role, and more for one that only stands in for it."""
+    return _RANKED[plain(name)][1]
+
+
+def candidates(header: Sequence[str], role: str, columns: Mapping[str, str]) -> list[int]:
+    """The columns that could have a role. A mapping by the user comes first, by exact name if one fits."""
+    if role in columns:
+        for same in (str, str.casefold):
+            if found := [number for number, name in enumerate(header) if same(name) == same(columns[role])]:
+                return found
+    taken = {name.casefold() for name in columns.values()}
+    found = [number for number, name in enumerate(header) if role_of(name, [role]) and name.casefold() not in taken]
+    best = min((rank_of(header[number]) for number in found), default=0)
+    return [number for number in found if rank_of(header[number]) == best]
+
+
+def name_columns(header: Sequence[str], roles: Sequence[str], columns: Mapping[str, str], place: str) -> dict[int, str]:
+    """A distinct name for each column with a heading: its role, or else the heading itself."""
+    names: dict[int, str] = {}
+    faults = Faults()
+    for role in roles:
+        found = candidates(header, role, columns)
+        if len(found) > 1:
+            faults.add(
+                f"{place}: the {role} could be in any of the columns {listed(header[number] for number in found)}. "
+                f"Choose with {option('columns', {role: 'NAME'})}, or rename one."
+            )
+        if found and found[0] in names:
+            faults.add(f"{place}: {quoted(header[found[0]])} cannot be both {names[found[0]]} and {role}.")
+        names.update(dict.fromkeys(found[:1], role))
+    faults.raise_any()
+    taken = set(roles)
+    for number, name in enumerate(header):
+        if name and number not in names:
+            while name in taken:
+                name += " (2)"
+            names[number] = name
+            taken.add(name)
+    return dict(sorted(names.items()))
+
+
+def find_column(name: str, available: Iterable[str], keyword: str) -> str:
+    """The column of a validated frame that an option means."""
+    names = list(available)
+    role = role_of(name, names)
+    found = [known for known in names if known == name] or [k for k in names if k.casefold() == name.casefold()]
+    if not found and role is None:
+        raise InputError(f"{option(keyword)}: there is no column {quoted(name)}. The columns are: {listed(names, 40)}.")
+    return found[0] if found else str(role)

@@ -1,0 +1,117 @@
+"""Columns with roles, from a file or a frame, on their way to being validated."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmcore.errors import Faults, InputError, quoted
+from cmcore.tables.account import Note
+from cmcore.tables.roles import name_columns
+from cmcore.tables.values import Cell
+
+_MOST_FAULTS = 10  # for one column
+
+
+class Origin:
+    """Where a table came from. This one is a frame, and `files.sheets.Sheet` is the other kind."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+        self.notes: list[Note] = []
+
+    def at(self, row: int) -> str:
+        """A row's place, numbered as the user would number it."""
+        return f"{self.place}, row {row}"
+
+    def cell_at(self, row: int, column: int, heading: str) -> str:
+        return f"{self.at(row)}, column {quoted(heading)}"
+
+    def content(self, cell: Cell) -> Cell:
+        """What a cell stands for. Raises a ValueError for one that is broken."""
+        return cell
+
+    def note(self, text: str, caution: str | None = None, *, row: int | None = None) -> None:
+        self.notes.append(Note(self.place if row is None else self.at(row), text, caution))
+
+
+@dataclass
+class Table:
+    """Columns under their roles, or else their own names. The index gives each row's number in its origin."""
+
+    origin: Origin
+    cells: pd.DataFrame
+    headings: dict[str, tuple[int, str]] = field(default_factory=dict)  # each column's number, and its name as typed
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, place: str, roles: Sequence[str], columns: Mapping[str, str]) -> "Table":
+        """A frame's columns with the types that they have. Only rows with no value at all are passed over."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"{place}: expected a pandas DataFrame; got {type(frame).__name__}.")
+        header = [str(name).strip() for name in frame.columns]
+        exact = {role: role for role in roles if role in header and role not in columns.values()}
+        names = name_columns(header, roles, exact | dict(columns), place)
+        cells = frame.iloc[:, list(names)].set_axis(list(names.values()), axis=1).reset_index(drop=True)
+        if all(column.hasnans for _, column in cells.items()):
+            cells = cells.dropna(how="all")
+        return cls(Origin(place), cells, {name: (number, header[number]) for number, name in names.items()})
+
+    def fill(self, name: str, text: str) -> None:
+        """Gives a value from outside the rows to each row that has none of its own."""
+        codes, cells = self.distinct(name)
+        self.cells[name] = recode(codes, [cell or text for cell in cells])
+
+    def distinct(self, name: str) -> tuple[np.ndarray, list[Cell]]:
+        """A code for each row, and the cell that each code stands for. An absent column is blank."""
+        if name not in self.cells:
+            return np.full(len(self.cells), -1, np.int8), [""]
+        column = self.cells[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes, cells = column.cat.codes.to_numpy(), column.cat.categories
+        else:
+            try:
+                codes, cells = pd.factorize(column)
+            except TypeError:
+                raise InputError(f"{self.origin.place}, column {quoted(name)}: expected one value a cell.") from None
+        return codes, [*cells.tolist(), ""]  # a missing value has the code -1
+
+    def values(self, name: str) -> list[Cell]:
+        """The distinct cells of a column."""
+        codes, cells = self.distinct(name)
+        return [cells[code] for code in _in_use(codes, len(cells))]
+
+    def convert(self, name: str, parse: Callable[[Any], Any], faults: Faults, dtype: str = "category") -> Any:
+        """Parses each distinct cell once. A ValueError becomes a fault that says what was expected."""
+        codes, cells = self.distinct(name)
+        parsed: list[Any] = [None] * len(cells)
+        wrong = 0
+        for code in _in_use(codes, len(cells)):
+            try:
+                parsed[code] = parse(self.origin.content(cells[code]))
+            except ValueError as error:
+                rows = self.cells.index[codes == (-1 if code == len(cells) - 1 else code)]
+                faults.add(f"{self._place(name, rows)}: got {quoted(cells[code])}; {error}.")
+                if (wrong := wrong + 1) == _MOST_FAULTS:
+                    break
+        return recode(codes, parsed) if dtype == "category" else np.array(parsed, dtype)[codes]
+
+    def _place(self, name: str, rows: pd.Index) -> str:
+        if name not in self.headings:
+            return f"{self.origin.place}, {name}"
+        others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        return self.origin.cell_at(rows[0], *self.headings[name]) + others
+
+
+def _in_use(codes: np.ndarray, size: int) -> np.ndarray:
+    used = np.zeros(size, bool)
+    used[codes] = True
+    return np.flatnonzero(used)
+
+
+def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
+    """`values[codes]` as a categorical, where values may repeat or be null, and -1 takes the last."""
+    merged, categories = pd.factorize(pd.Index(values, dtype="str"))
+    narrow = merged.astype(np.min_scalar_type(-len(merged) - 1))
+    return pd.Categorical.from_codes(narrow[codes], categories, validate=False)
