@@ -22,7 +22,7 @@ def fastest(*functions: Callable[[], Any], repeats: int) -> list[float]:
     return [min(times) for times in zip(*([seconds(function) for function in functions] for _ in range(repeats)))]
 
 
-def process(*arguments: Any, cores: int | None = None, **variables: str) -> tuple[float, float]:
+def process(*arguments: Any, cores: int | None = None, status: int = 0, **variables: str) -> tuple[float, float]:
     """The seconds that a new Python process takes, and the peak memory in GB of it and its workers."""
     start, peak = time.perf_counter(), 0
     command = [sys.executable, *map(str, arguments)]
@@ -33,7 +33,7 @@ def process(*arguments: Any, cores: int | None = None, **variables: str) -> tupl
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(part.memory_info().rss for part in (run, *run.children(recursive=True))))
                 run.wait(0.25)  # looking more often would take a share of a core
-    if run.returncode:
+    if run.returncode != status:
         raise SystemExit(f"{' '.join(command)} failed")
     return time.perf_counter() - start, peak / 1e9
 

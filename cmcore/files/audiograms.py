@@ -91,4 +91,6 @@ def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
         is_data |= (table.cells["device"] != "").to_numpy() & ~shapes.lone
     if "frequency" in table.cells:
         is_data |= begins_with(table.cells["frequency"], r"\d")
+    if "ear" in table.cells:
+        is_data &= ~(shapes.total & (table.cells["ear"] == "").to_numpy())
     return shapes.any & ~is_data

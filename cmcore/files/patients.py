@@ -61,5 +61,9 @@ def _headers(book: Book, columns: Mapping[str, str]) -> dict[Sheet, int]:
 def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
     """An id alone is a patient with no details."""
     ids = table.cells["patient"].astype("str")
-    is_note = (ids == "") | (ids.str.split().str.len() > 2) | ids.str.contains(": ")
+    is_note = (
+        ~ids.map(lambda text: any(map(str.isalnum, text))).astype(bool)
+        | (ids.str.split().str.len() > 2)
+        | ids.str.contains(": ")
+    )
     return (shapes.lone & is_note.to_numpy()) | shapes.first.astype("str").map(is_prose).to_numpy(bool)

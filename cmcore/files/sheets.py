@@ -50,7 +50,7 @@ class Sheet(Origin):
     def at(self, row: int) -> str:
         if not self.delimiter:
             return f"{self.place}, row {row + 1}"
-        return f"{self.place}, line {row + 1 + self._line_breaks[row]}"
+        return f"{self.place}, line {row + 1 + (row and self._line_breaks[row])}"
 
     def cell_at(self, row: int, column: int, heading: str) -> str:
         place = super().cell_at(row, column, heading)
@@ -71,7 +71,7 @@ class Sheet(Origin):
         """For each row, the line breaks inside the cells of earlier rows."""
         breaks = np.zeros(len(self.cells), np.int64)
         for _, column in self.cells.items():
-            within = np.array([text.count("\n") for text in column.cat.categories.tolist()])
+            within = column.cat.categories.str.count("\n").to_numpy()
             if within.any():
                 breaks += within[column.cat.codes.to_numpy()]
         return breaks.cumsum() - breaks

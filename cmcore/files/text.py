@@ -18,6 +18,7 @@ from cmcore.tables.table import recode
 
 _START_BYTES = 1_000_000
 _DIALECT_LETTERS = 20_000  # finding a dialect is slow
+_PARSED_AT_ONCE = 20_000_000  # letters; joining the parts of a wide table is slow
 _R_VALUES = {"NA", "TRUE", "FALSE", "Inf"}
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 
@@ -110,6 +111,7 @@ def _cells(text: str, name: str, delimiter: str, widths: list[int]) -> pd.DataFr
             names=range(max(1, *widths)),
             index_col=False,
             dtype="category",
+            low_memory=len(text) > _PARSED_AT_ONCE,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -123,11 +125,13 @@ def _cells(text: str, name: str, delimiter: str, widths: list[int]) -> pd.DataFr
     last = text[-10_000:].rpartition("\n")[2]
     if "\r" not in last and last[:1] != "#" and len(widths) > 2 and 0 < last.count(delimiter) < min(widths[-3:-1]) - 1:
         raise InputError(f"{name}, line {len(cells)}: the file ends in mid-row. Was it cut short?")
-    stripped = {
-        number: recode(column.cat.codes.to_numpy(), column.cat.categories.astype("str").str.strip())
-        for number, column in cells.items()
-    }
-    return pd.DataFrame(stripped, copy=False)
+    return pd.DataFrame({number: _stripped(column.array) for number, column in cells.items()}, copy=False)
+
+
+def _stripped(column: pd.Categorical) -> pd.Categorical:
+    cells = column.categories.tolist()
+    stripped = [cell.strip() for cell in cells]
+    return column if cells and stripped == cells else recode(column.codes, stripped)
 
 
 def _with_missing_marked(text: str, delimiter: str) -> str:

@@ -56,12 +56,12 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
     )
     entries = []
     curves = audiograms.sort_values(["frequency", "masked"]).groupby(["ear", "conduction", "aided"], dropna=False)
-    for (ear, conduction, aided), rows in reversed(list(curves)):
+    for (ear, conduction, aided), rows in sorted(curves, key=lambda curve: curve[0][0] != "R"):
         one_test(rows, "date")
         entries += _curve(ax, rows, ear, bone=conduction == "bone", aided=bool(aided))
     if audiograms["no_response"].any():
         entries.append((Line2D([], [], linestyle="none"), "↙↘ no response"))
-    key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2 if len(entries) == 4 else 3, handlelength=1.4)
+    key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=1.4)
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -> list[tuple[Line2D, str]]:
@@ -74,7 +74,7 @@ def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -
     entries = []
     for masked, own in rows.groupby("masked"):
         marker = "D" if aided else _SYMBOLS.get((ear, bone, masked), _CARET if bone else style["marker"])
-        levels = own["threshold"].fillna(120)
+        levels = own["threshold"].fillna(70 if bone else 120)  # where audiometers commonly end
         points = ax.plot(own["octave"], levels, clip_on=False, **unjoined(style, marker=marker))[0]
         kinds = ["aided"] * aided + ["masked"] * bool(masked) + ["bone"] * bone
         entries.append((points, " ".join([(ear_name(ear).split() or ["Threshold"])[0], *kinds])))

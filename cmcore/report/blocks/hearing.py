@@ -1,5 +1,6 @@
 """The audiogram, its grade and the prescribed gain."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -77,8 +78,10 @@ def _audiogram(block: Audiogram, context: Context) -> View:
         figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)
     frequencies = prescription["frequency"][same(prescription["ear"], prescription["ear"].iloc[0])]
     thresholds = context.table("audiograms")
-    key_rows = -(-(len(thresholds[["ear", "conduction", "aided", "masked"]].drop_duplicates()) + 1) // 3)
-    top = max(8, 1 + 3.7 * key_rows)
+    key_entries = (
+        len(thresholds[["ear", "conduction", "aided", "masked"]].drop_duplicates()) + thresholds["no_response"].any()
+    )
+    top = 1 + 3.7 * max(2, math.ceil(key_entries / 2))
     return {
         "figure": figure(context, [partial(plots.audiogram, thresholds)], 64 + top, width=72, margins=(11, 1, top, 9)),
         "grades": grades,
