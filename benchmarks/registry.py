@@ -12,8 +12,8 @@ from benchmarks.measuring import duration, fastest, process
 from cmcore.analysis.information import cell_counts
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study
-from cmcore.files.options import ReadOptions
 from cmcore.files.trials import load_trials
+from cmcore.options import TrialOptions
 from cmcore.report.pdf import weasyprint
 from cmcore.sounds.inventory import CONSONANTS
 from cmcore.workflow import simulated
@@ -81,7 +81,7 @@ def registry_rows(folder: Path) -> Rows:
 
     keys = ["patient", "ear", "condition", "snr", "stimulus", "response"]
     ours, theirs = fastest(
-        lambda: cell_counts(Study(load_trials(large, ReadOptions()).frame, Settings())),
+        lambda: cell_counts(Study(load_trials(large, TrialOptions(), TrialOptions()).frame, Settings())),
         lambda: pd.read_csv(large, dtype={"snr": str}).groupby(keys, dropna=False).size(),
         repeats=2,
     )

@@ -1,16 +1,18 @@
-"""Checks against other people's data, which is not in this repository: pytest checks --data FOLDER"""
+"""What is too slow for `make test`. Some need other people's data, which is not here: pytest checks --data FOLDER"""
 
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import command  # noqa: F401
+from tests.conftest import command, in_demo, write  # noqa: F401
 
 
 def pytest_addoption(parser):
-    parser.addoption("--data", type=Path, required=True, help="the folder of real data (docs/development.md)")
+    parser.addoption("--data", type=Path, help="the folder of real data (docs/development.md)")
 
 
 @pytest.fixture
 def data(request):
+    if request.config.getoption("--data") is None:
+        pytest.skip("needs --data")
     return request.config.getoption("--data")

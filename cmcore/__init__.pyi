@@ -1,5 +1,4 @@
 from . import plots as plots
-from .analysis.analyze import analyze as analyze
 from .analysis.plan import plan_trials as plan_trials
 from .analysis.plan import second_sitting as second_sitting
 from .analysis.prescribe import prescribe as prescribe
@@ -31,6 +30,7 @@ from .core.simulation import Simulation as Simulation
 from .core.simulation import simulate_estimators as simulate_estimators
 from .core.sinfa import Sinfa as Sinfa
 from .core.sinfa import sinfa as sinfa
+from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError
 from .errors import RenderError as RenderError
 from .files.audiograms import read_audiograms as read_audiograms
@@ -38,3 +38,4 @@ from .files.patients import read_patients as read_patients
 from .files.trials import read_trials as read_trials
 from .version import __version__ as __version__
 from .workflow.reports import write_reports as write_reports
+from .workflow.tables import analyze as analyze

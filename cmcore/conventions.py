@@ -1,5 +1,11 @@
 """Thresholds that the analysis and the reports must agree on (docs/methods.md)."""
 
+from statistics import NormalDist
+
+LEVEL = 0.05  # the chance of a false verdict, and that an interval misses
+POWER = 0.8  # a change is detectable if it would be found this often
+Z = NormalDist().inv_cdf(1 - LEVEL / 2)
+Z_POWER = NormalDist().inv_cdf(POWER)
 FEW_TRIALS = 5  # with fewer for each sound, IT and a row's entropy are not to be trusted
 MUCH_SILENCE = 0.2  # above this share of no-responses, silence can pass for information
 SMALLEST_GAP = 15  # dB between air and bone; less is within the error of a retest

@@ -21,6 +21,10 @@ class RenderError(RuntimeError):
     """A report cannot be made on this machine as it is set up."""
 
 
+class ClusterError(RuntimeError):
+    """A Dask cluster was lost during a run."""
+
+
 class Faults:
     """Gathers the faults of some input, so that they all come in one message."""
 
@@ -38,11 +42,14 @@ class Faults:
         except InputError as error:
             self.add(str(error))
 
-    def raise_any(self) -> None:
+    def error(self) -> InputError:
         messages = list(dict.fromkeys(self.messages))
-        if messages:
-            more = [f"…and {len(messages) - _MOST_SHOWN} more."] if len(messages) > _MOST_SHOWN else []
-            raise InputError("\n".join(messages[:_MOST_SHOWN] + more))
+        more = [f"…and {len(messages) - _MOST_SHOWN} more."] if len(messages) > _MOST_SHOWN else []
+        return InputError("\n".join(messages[:_MOST_SHOWN] + more))
+
+    def raise_any(self) -> None:
+        if self.messages:
+            raise self.error()
 
 
 def option(keyword: str, value: str | int | Mapping[str, str] | None = None) -> str:

@@ -1,4 +1,6 @@
 import os
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -38,15 +40,33 @@ def write(tmp_path):
 
 @pytest.fixture
 def command(capsys, monkeypatch):
-    """Runs the command line in this process, and gives its status, stdout and stderr."""
-    from cmcore.cli import main
+    """Runs the installed entry point in this process, and gives its status, stdout and stderr.
 
-    monkeypatch.setattr(main, "prepare", lambda: None)
+    What it would do to a process of its own is tested in one, through `SCRIPT`.
+    """
+    (entry,) = entry_points(group="console_scripts", name="cmcore")
+    monkeypatch.setattr(f"{entry.module}.prepare", lambda: None)
     monkeypatch.setenv("CMCORE_TRACEBACK", "1")
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stopped:
-            main.main([str(argument) for argument in arguments])
+            entry.load()([str(argument) for argument in arguments])
         return stopped.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def in_demo(tmp_path, monkeypatch):
+    """Moves to a folder that holds the demo's input files, in demo/."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo").mkdir()
+    for name, data in _example_files().items():
+        (tmp_path / "demo" / name).write_bytes(data)
+
+
+@cache
+def _example_files():
+    from cmcore.workflow.demo import example_files
+
+    return example_files()

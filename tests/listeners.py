@@ -2,6 +2,8 @@
 
 import io
 import re
+import shutil
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 import pypdf
 
 ROOT = Path(__file__).parents[1]
+SCRIPT = shutil.which("cmcore", path=sysconfig.get_path("scripts"))
 IOWA = ROOT / "examples" / "iowa"
 SOUNDS = ["p", "t", "k", "f", "θ", "s", "ʃ", "b", "d", "g", "v", "ð", "z", "ʒ", "m", "n"]
 
@@ -81,3 +84,8 @@ def page_text(path):
 
     body = Path(path).read_text("utf-8").split("<body>")[1]
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def small(name, **keys):
+    """One short test of one ear."""
+    return patient(name, ears="L", conditions=[("flat", 0.6)], snrs=[0], **keys)

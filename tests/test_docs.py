@@ -1,49 +1,33 @@
-"""The docs' examples, and the programs in examples/, run as written."""
+"""The docs are complete, and their examples run as written. The slow ones run in checks/test_examples.py."""
 
+import inspect
 import re
-import runpy
-import shlex
 
 import pytest
 
+import cmcore
 from cmcore.analysis.catalogue import COHORT_TABLES, PATIENT_TABLES
-from cmcore.spec.loading import parse_spec
 from cmcore.spec.model import BLOCKS
-from cmcore.workflow.demo import example_files
-from cmcore.workflow.files import Folder
+from tests.examples import examples_in, run_example
 from tests.listeners import ROOT
 
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-EXAMPLES = [
-    pytest.param(kind, code, id=f"{path.stem}-{number}")
-    for path, text in PAGES.items()
-    for number, (kind, code) in enumerate(re.findall(r"```(console|python|yaml|text)\n(.*?)```", text, re.DOTALL))
-]
 
 
-@pytest.fixture(scope="module")
-def demo_files():
-    return example_files()
+@pytest.mark.parametrize(("kind", "code"), examples_in(PAGES, slow=False))
+def test_an_example_runs_and_prints_what_it_shows(kind, code, command, in_demo, write, capsys):
+    run_example(kind, code, command, write, capsys)
 
 
-@pytest.mark.parametrize(("kind", "code"), EXAMPLES)
-def test_an_example_runs_and_prints_what_it_shows(
-    kind, code, command, demo_files, write, tmp_path, monkeypatch, capsys
-):
-    Folder(tmp_path / "demo").write(demo_files)
-    monkeypatch.chdir(tmp_path)
-    if kind == "python":
-        exec(code, {})
-        assert capsys.readouterr().out
-    elif kind == "yaml":
-        assert parse_spec(code, "example").sections
-    elif kind == "text":
-        assert "007,2026-01-05,R" in command("analyze", write(code))[1]
-    else:
-        for entry in code.split("$ cmcore ")[1:]:
-            line, *shown = entry.splitlines()
-            status, printed, said = command(*shlex.split(line))
-            assert status == 0 and set(shown) <= set((printed + said).splitlines())
+PUBLIC = [getattr(module, name) for module in (cmcore, cmcore.plots) for name in module.__all__]
+FUNCTIONS = [function for function in PUBLIC if inspect.isfunction(function)]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_public_function_documents_each_argument_its_result_and_an_example(function):
+    arguments, rest = function.__doc__.split("Args:")[1].split("Returns:")
+    assert set(re.findall(r"^ {8}(\w+):", arguments, re.MULTILINE)) == set(inspect.signature(function).parameters)
+    assert f"{function.__name__}(" in rest.split("Example:")[1]
 
 
 def test_links_lead_to_files_and_headings():
@@ -60,17 +44,3 @@ def test_every_table_and_block_is_documented():
     assert [
         name for name in (*PATIENT_TABLES, *COHORT_TABLES, *BLOCKS) if f"`{name}`" not in "".join(PAGES.values())
     ] == []
-
-
-CLAIMS = {
-    "castelloe_woodworth": lambda values: 880 < values["bias"][0, 0, 0] < 1000,
-    "cohort_study": lambda values: values["tables"]["cohort_effect"]["low"][0] > 0,
-    "jitted_pipeline": lambda values: (values["slopes"] >= 0).all() and values["transfer"][-1] > 0.99,
-    "train_through_plsi": lambda values: values["history"][-1] < 0.8 * values["history"][0],
-}
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
-def test_an_example_program_does_what_it_says(path, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert CLAIMS[path.stem](runpy.run_path(str(path)))

@@ -1,34 +1,32 @@
-"""The names of the result tables. Listing them needs no JAX, and each is imported only when asked for."""
+"""The result tables. Every module of this package is imported, so a new table needs no list edited."""
 
-from collections.abc import Iterable
+import importlib
+import pkgutil
+from collections.abc import Iterable, Sequence
 
+import jax
+import pandas as pd
+
+from cmcore import analysis
+from cmcore.analysis.matrices import devices_for
+from cmcore.analysis.settings import Settings
+from cmcore.analysis.study import COHORT_TABLES, PATIENT_TABLES, Study
 from cmcore.errors import InputError, choices, quoted
 
-# Each table is the function of its name in this module of `cmcore.analysis`.
-PATIENT_TABLES = {
-    **dict.fromkeys(("information", "confusions"), "information"),
-    **dict.fromkeys(("features", "sinfa"), "features"),
-    **dict.fromkeys(("tokens", "stimuli"), "tokens"),
-    **dict.fromkeys(("curves", "history"), "series"),
-    **dict.fromkeys(("changes", "visit_changes", "ear_changes"), "changes"),
-    **dict.fromkeys(("paired_confusions", "information_changes"), "matched_tables"),
-    "reference": "reference",
-}
-COHORT_TABLES = {
-    **dict.fromkeys(("cohort_effect", "cohort_changes", "arrows", "arrow_counts"), "cohort.effects"),
-    **dict.fromkeys(("angles", "angle_tests"), "cohort.effects"),
-    "anova": "cohort.anova",
-    **dict.fromkeys(("clusters", "cluster_members", "centroids", "curve_counts"), "cohort.clusters"),
-    **dict.fromkeys(("moves", "move_shares"), "cohort.clusters"),
-    **dict.fromkeys(("response_groups", "group_weights"), "cohort.groups"),
-    **dict.fromkeys(("listener_confusions", "token_summary", "token_errors", "cohort_confusions"), "cohort.summaries"),
-}
-DEFAULT_TABLES = ("information", "confusions", "features", "tokens", "changes")
+for _module in pkgutil.walk_packages(analysis.__path__, f"{analysis.__name__}."):
+    importlib.import_module(_module.name)
+
+TABLES = PATIENT_TABLES | COHORT_TABLES
 
 
-def check_names(names: Iterable[str]) -> list[str]:
-    wanted = list(dict.fromkeys(names))
-    for name in wanted:
-        if name not in PATIENT_TABLES | COHORT_TABLES:
-            raise InputError(f"There is no table {quoted(name)}. {choices(name, PATIENT_TABLES | COHORT_TABLES)}")
-    return wanted
+def check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in TABLES:
+            raise InputError(f"There is no table {quoted(name)}. {choices(name, TABLES)}")
+
+
+def tables_of(trials: pd.DataFrame, names: Sequence[str], settings: Settings) -> dict[str, pd.DataFrame]:
+    """Some tables of validated trials, computed on the device that the settings name."""
+    study = Study(trials, settings)
+    with jax.default_device(devices_for(settings.device)[0]):
+        return {name: TABLES[name](study) for name in names}

@@ -7,20 +7,30 @@ from typing import Any
 import jax
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cmcore import limits
-from cmcore.analysis.comparisons import Comparison, Matched, comparison_table, comparisons, held_keys, stratify
+from cmcore.analysis.comparisons import (
+    Comparison,
+    Matched,
+    chosen_comparison,
+    comparison_table,
+    comparisons,
+    held_keys,
+    stratify,
+)
 from cmcore.analysis.grouping import first_rows, group_ids
 from cmcore.analysis.information import NO_COUNTS
-from cmcore.analysis.matrices import devices_for, padded, random_key
+from cmcore.analysis.matrices import host_device, padded, random_key
 from cmcore.analysis.scores import ADAPTIVE, looks_adaptive
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.traces import kept
+from cmcore.conventions import LEVEL, Z_POWER, Z
 from cmcore.core.change import ARROWS, Design, matched_change
+from cmcore.tables.schemas import load_schema
 from cmcore.tables.wording import snr_tick
 
 NOTHING_SHARED = "the two share no token at any SNR"
-_LEVEL = 0.05
 # How a patient's 5% is divided, over visits, between the whole ear and its stimuli.
 _VISIT_SHARES = {"ear": 0.8, "stimulus": 0.2}
 
@@ -31,16 +41,19 @@ def _matched_change(words: jax.Array, design: dict[str, jax.Array], *, stimuli: 
     return [vars(change) for change in matched_change(random_key(words), Design(**design), stimuli)]
 
 
+@patient_table
 def changes(study: Study) -> pd.DataFrame:
-    if study.settings.compare == "visits":
+    if chosen_comparison(study) == "visits":
         return visit_changes(study)
     return comparison_table(study, with_verdicts(tested(study, study.settings.compare, None)), "changes")
 
 
+@patient_table
 def ear_changes(study: Study) -> pd.DataFrame:
     return comparison_table(study, with_verdicts(tested(study, "ear", None)), "changes")
 
 
+@patient_table
 def visit_changes(study: Study) -> pd.DataFrame:
     """All of a patient's comparisons together have a 5% chance of any false verdict (weighted Bonferroni)."""
     frame = tested(study, "visits", None).query("unit != 'token'")
@@ -55,11 +68,11 @@ def with_verdicts(frame: pd.DataFrame, multiple: Any = 1) -> pd.DataFrame:
         return frame
     p_value = (frame["p_value"] * multiple).clip(upper=1)
     direction = np.where(frame["difference"] > 0, "better", "worse")
-    verdict = pd.Series(np.where(p_value < _LEVEL, direction, "no clear change"), frame.index).where(p_value.notna())
+    verdict = pd.Series(np.where(p_value < LEVEL, direction, "no clear change"), frame.index).where(p_value.notna())
     # A change this large is found four times in five.
-    tails = (_LEVEL / 2 / (frame["family"] * multiple)).astype(float)
-    z = tails.map({tail: 0.8416 - NormalDist().inv_cdf(tail) for tail in tails.dropna().unique()})
-    return frame.assign(p_value=p_value, verdict=verdict, detectable=(z * frame["reach"] / 1.96).clip(upper=1))
+    tails = (LEVEL / 2 / (frame["family"] * multiple)).astype(float)
+    z = tails.map({tail: Z_POWER - NormalDist().inv_cdf(tail) for tail in tails.dropna().unique()})
+    return frame.assign(p_value=p_value, verdict=verdict, detectable=(z * frame["reach"] / Z).clip(upper=1))
 
 
 @cached
@@ -75,7 +88,9 @@ def tested(study: Study, compared: str | None, baseline: int | None) -> pd.DataF
         }
         parts.append(names | columns)
     needed = [*held_keys(study), "baseline", "against", "unit", "item", "difference", "p_value", "family", "reach"]
-    order = dict.fromkeys([*needed, *(name for part in parts for name in part)])
+    refused = all(len(part["unit"]) == 1 for part in parts)  # then no part has the columns of numbers
+    needed += [name for name, rule in load_schema("changes").columns.items() if rule.required and refused]
+    order = dict.fromkeys([*needed, "note", *(name for part in parts for name in part)])
     if not parts:
         return pd.DataFrame(columns=list(order))
     return pd.DataFrame(
@@ -109,7 +124,7 @@ def is_adaptive(matched: Matched) -> bool:
     return bool(len(side)) and any(looks_adaptive(group, *arguments).any() for group in (side, 0 * side))
 
 
-def snr_list(study: Study, codes: Any) -> str | None:
+def snr_list(study: Study, codes: ArrayLike) -> str | None:
     return ", ".join(snr_tick(study.value("snr", code)) for code in np.unique(codes) if code >= 0) or None
 
 
@@ -123,7 +138,7 @@ def _compare(study: Study, comparison: Comparison) -> dict[str, np.ndarray]:
 
     tokens, stimuli = np.unique(matched.runs["token"]), np.unique(matched.runs["stimulus"])
     # Dealing trials is a long chain of small steps, which suits a CPU.
-    with jax.default_device(devices_for("cpu")[0]):
+    with jax.default_device(host_device()):
         design = vars(_design(study, matched, tokens, stimuli))
         results = jax.device_get(_matched_change(comparison.digest(study), design, stimuli=padded(len(stimuli), 32, 4)))
 
@@ -202,7 +217,7 @@ def _statistics(change: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     )
     difference = (after - before).round(6) + 0.0
     # With no errors, or nothing but errors, the variance is 0. The interval is then as wide as for 0 in n trials.
-    reach = np.maximum(1.96 * error, 1 - 0.025 ** (1 / trials))
+    reach = np.maximum(Z * error, 1 - (LEVEL / 2) ** (1 / trials))
     return {
         "difference": difference,
         "low": (difference - reach).clip(-1, 1),
@@ -217,6 +232,6 @@ def _statistics(change: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         "entropy_change": (second - first).round(6) + 0.0,
         "angle_degrees": np.degrees(angle).clip(0, 90),
         "angle_p_value": angle_p_value.round(6),
-        "angle_exceeds_chance": (angle_p_value.round(6) < _LEVEL) * 1.0,
+        "angle_exceeds_chance": (angle_p_value.round(6) < LEVEL) * 1.0,
         "arrow": np.array(ARROWS, object)[change["arrow"]],
     } | {f"chance {arrow}": change["arrow_chance"][:, number] for number, arrow in enumerate(ARROWS)}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by, split_rows
 from cmcore.analysis.study import Study, cached
-from cmcore.errors import InputError, listed, quoted
+from cmcore.errors import InputError, listed, option, quoted
 from cmcore.tables.schemas import conform
 from cmcore.tables.selection import matches
 from cmcore.tables.values import EVIDENT_BASELINE, as_text
@@ -86,8 +86,9 @@ def comparison_table(study: Study, frame: pd.DataFrame, schema: str) -> pd.DataF
     return conform(study.decode(frame), schema, tuple(held_keys(study)))
 
 
-def _key_of(compare: str | None) -> str:
-    return "date" if compare == "visits" else compare or ""
+def chosen_comparison(study: Study) -> str | None:
+    settings = study.settings
+    return "visits" if settings.visits_together and settings.compare == "date" else settings.compare
 
 
 def baseline_key(trials: pd.DataFrame, baseline: str) -> str:
@@ -96,18 +97,20 @@ def baseline_key(trials: pd.DataFrame, baseline: str) -> str:
     return "date" if dated else "condition"
 
 
-def check_baseline(trials: pd.DataFrame, compare: str | None, baseline: str | None) -> str | None:
-    """The baseline as the trials spell it, with a date in ISO form. One that no patient has is refused."""
+def check_baseline(trials: pd.DataFrame, compare: str | None, baseline: str | None, *, must_match: bool) -> str | None:
+    """The baseline as the trials spell it, with a date in ISO form. A spec's standing one need not match them."""
     if baseline is None:
         return None
-    name = _key_of(compare) or baseline_key(trials, baseline)
+    name = compare or baseline_key(trials, baseline)
     present = trials[name].dropna().drop_duplicates()
     if name == "condition" and len(present) < 2:
         return baseline  # a lab's usual baseline, for a patient with nothing to compare
     found = present[matches(present, [baseline])]
+    if found.empty and not must_match:
+        return None
     if found.empty:
         there = listed(map(as_text, present)) or "none"
-        raise InputError(f"--baseline: no trial has the {name} {quoted(baseline)}. There are: {there}.")
+        raise InputError(f"{option('baseline')}: no trial has the {name} {quoted(baseline)}. There are: {there}.")
     return as_text(found.iloc[0])
 
 
@@ -115,7 +118,7 @@ def baseline_code(study: Study, compared: str) -> int | None:
     """The user's baseline, if it is meant for this key. One that these patients lack is -2."""
     baseline, compare = study.settings.baseline, study.settings.compare
     if baseline is None or compared != (
-        _key_of(compare) or ("date" if re.match(r"\d{4}-\d\d-\d\d$", baseline) else "condition")
+        compare or ("date" if re.match(r"\d{4}-\d\d-\d\d$", baseline) else "condition")
     ):
         return None
     found = np.flatnonzero(matches(pd.Series(study.values[compared], name=compared), [baseline]))
@@ -140,7 +143,7 @@ def comparisons(study: Study, compared: str | None, baseline: int | None = None)
     columns, held = _columns(study), held_keys(study)
     for own in split_rows(ids_by(study.codes, [name for name in held if name == "patient"])):
         kind = compared or ("condition" if len(preferred_levels(study, "condition", own)) > 1 else "date")
-        name = _key_of(kind)
+        name = "date" if kind == "visits" else kind
         wanted = baseline_code(study, name) if baseline is None else baseline
         preferred = preferred_levels(study, name, own)
         fixed = [key for key in held if key not in (name, "date")]

@@ -9,10 +9,11 @@ from cmcore.analysis.grouping import split_rows, totals
 from cmcore.analysis.information import label_sets, transfer, with_notes
 from cmcore.analysis.matrices import padded_side
 from cmcore.analysis.scores import first_sitting
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.conventions import MUCH_SILENCE
 from cmcore.core.sinfa import sinfa as sinfa_of_counts
 from cmcore.errors import listed
+from cmcore.tables.schemas import from_records
 from cmcore.tables.wording import joined
 
 
@@ -38,7 +39,7 @@ def feature_classes(study: Study) -> Classes:
 
 
 def _unmapped_note(study: Study, stimuli: np.ndarray) -> str:
-    return f"no features are known for {listed(study.labels[np.unique(stimuli)], 6)}: use --label or --features"
+    return f"no features are known for {listed(study.labels[np.unique(stimuli)], 6)}: map them, or give features"
 
 
 def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -76,11 +77,13 @@ def first_cells(study: Study) -> pd.DataFrame:
     return totals(first_sitting(study.rows), ["key", "stimulus", "response"])
 
 
+@patient_table
 def features(study: Study) -> pd.DataFrame:
     frame = feature_transfer(study, first_cells(study), ["key"])
     return study.table(frame.rename(columns={"it_trials": "trials"}), "features")
 
 
+@patient_table
 def sinfa(study: Study) -> pd.DataFrame:
     cells, classes, records = first_cells(study), feature_classes(study), []
     stimuli, responses, counts = (cells[name].to_numpy() for name in ("stimulus", "response", "count"))
@@ -114,4 +117,4 @@ def sinfa(study: Study) -> pd.DataFrame:
             {"key": key, "step": number, "share_of_total": min(step["bits"] / total, 1), **step}
             for number, step in enumerate(steps, 1)
         ]
-    return study.table(pd.DataFrame(records), "sinfa")
+    return study.table(from_records(records, "sinfa", ["key"]), "sinfa")

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from cmcore.tables.wording import is_null
 
 
-def group_ids(columns: Iterable[Any], length: int) -> np.ndarray:
+def group_ids(columns: Iterable[ArrayLike], length: int) -> np.ndarray:
     """A number from 0 for each distinct row of some codes (-1 and up), in their sorted order."""
     combined, size = np.zeros(length, np.int64), 1
     for column in map(np.asarray, columns):
@@ -49,9 +51,9 @@ def totals(frame: pd.DataFrame, by: Sequence[str], summed: Sequence[str] = ("cou
     return pd.DataFrame({name: frame[name].to_numpy()[rows] for name in by} | sums, copy=False)
 
 
-def sum_within(ids: Any, values: Any) -> np.ndarray:
+def sum_within(ids: ArrayLike, values: ArrayLike) -> np.ndarray:
     """For each row, the sum over its group."""
-    return np.bincount(ids, values)[ids]
+    return np.bincount(ids, values)[np.asarray(ids)]
 
 
 def rank_within(group: np.ndarray, code: np.ndarray) -> np.ndarray:
@@ -66,9 +68,9 @@ def split_rows(ids: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(ids, kind="stable"), np.bincount(ids).cumsum()[:-1]) if len(ids) else []
 
 
-def digest(seed: int, *identifiers: Any) -> np.ndarray:
+def digest(seed: int, *identifiers: object) -> np.ndarray:
     """Two words of random key, which depend on who and what a result is about, never on its position."""
-    names = [str(part).casefold() for part in identifiers if not pd.isna(part)]
+    names = [str(part).casefold() for part in identifiers if not is_null(part)]
     return np.frombuffer(hashlib.blake2b("\0".join([str(seed), *names]).encode(), digest_size=8).digest(), "<u4")
 
 

@@ -7,9 +7,9 @@ from jaxtyping import Array
 from cmcore.analysis.grouping import ids_by, split_rows, sum_within, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.traces import kept
-from cmcore.conventions import FEW_TRIALS
+from cmcore.conventions import FEW_TRIALS, LEVEL
 from cmcore.core.bootstrap import bootstrap_it
 from cmcore.core.estimate import estimate_it
 from cmcore.core.information import information_transfer, mutual_information
@@ -24,7 +24,7 @@ TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"
 
 @kept
 def _measure(counts: Array) -> dict[str, Array]:
-    estimate = estimate_it(counts)
+    estimate = estimate_it(counts, 1 - LEVEL)
     return {
         "bits": mutual_information(counts),
         "it_raw": information_transfer(counts),
@@ -56,10 +56,9 @@ def with_notes(frame: pd.DataFrame, proportional: np.ndarray, one_class: str) ->
     """Blanks what percentages cannot give, and says why an IT is missing or unsafe."""
     frame.loc[proportional, [*NEED_COUNTS, "it_trials"]] = np.nan
     frame["few_trials"] &= ~proportional
-    reasons = [frame["classes"] < 2, proportional, frame["few_trials"]]
-    return frame.assign(
-        note=pd.Series(np.select(reasons, [one_class, NO_COUNTS, TOO_FEW], ""), frame.index).replace("", None)
-    )
+    reasons = [frame["classes"].to_numpy() < 2, proportional, frame["few_trials"].to_numpy()]
+    notes = np.array([one_class, NO_COUNTS, TOO_FEW, None])
+    return frame.assign(note=notes[np.select(reasons, [0, 1, 2], 3)])
 
 
 def measure_keys(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
@@ -81,6 +80,7 @@ def key_measures(study: Study) -> pd.DataFrame:
     return measure_keys(study, study.rows)
 
 
+@patient_table
 def information(study: Study) -> pd.DataFrame:
     frame, cells = key_measures(study).copy(), cell_counts(study)
     silent = np.bincount(cells["key"], cells["count"] * (cells["response"] == study.silence))
@@ -116,6 +116,7 @@ def label_sets(study: Study) -> tuple[np.ndarray, list[tuple[frozenset[str], fro
     return np.array(found)[test], list(sets)
 
 
+@patient_table
 def confusions(study: Study) -> pd.DataFrame:
     cells, (which, sets) = cell_counts(study), label_sets(study)
     pairs = cells.assign(test=which[cells["key"]])

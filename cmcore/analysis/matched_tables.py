@@ -4,19 +4,21 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.changes import is_adaptive, obstacle
-from cmcore.analysis.comparisons import Matched, comparison_table, comparisons, held_keys, stratify
+from cmcore.analysis.comparisons import Matched, chosen_comparison, comparison_table, comparisons, held_keys, stratify
 from cmcore.analysis.features import feature_transfer
 from cmcore.analysis.grouping import sum_within, totals
 from cmcore.analysis.information import transfer, with_notes
 from cmcore.analysis.scores import ADAPTIVE
-from cmcore.analysis.study import Study
+from cmcore.analysis.study import Study, patient_table
+from cmcore.tables.schemas import from_records
 
 _THINNINGS = 8
 
 
+@patient_table
 def paired_confusions(study: Study) -> pd.DataFrame:
     parts = [pd.DataFrame(columns=held_keys(study))]
-    for comparison in comparisons(study, study.settings.compare):
+    for comparison in comparisons(study, chosen_comparison(study)):
         matched = stratify(study, comparison).shared()
         if len(matched.stratum):
             before, after = matched.counts / matched.sizes
@@ -37,10 +39,11 @@ def deal(random: np.random.Generator, counts: np.ndarray, stratum: np.ndarray, p
     return np.bincount(shuffled, position < places[shuffled], len(counts))
 
 
+@patient_table
 def information_changes(study: Study) -> pd.DataFrame:
     """Both sides are thinned to the same trials in every stratum, so that their designs and biases are alike."""
     names, refused, parts = [], [], []
-    for number, comparison in enumerate(comparisons(study, study.settings.compare)):
+    for number, comparison in enumerate(comparisons(study, chosen_comparison(study))):
         everything = stratify(study, comparison)
         matched = everything.shared()
         names.append(comparison.names(study))
@@ -49,7 +52,11 @@ def information_changes(study: Study) -> pd.DataFrame:
         else:
             first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())
             parts.append(_thinned(first, np.random.default_rng(comparison.digest(study))).assign(comparison=number))
-    frames = ([pd.DataFrame(refused)] if refused else []) + ([_differences(study, pd.concat(parts))] if parts else [])
+    frames = (
+        [from_records(refused, "information_changes", ["comparison"]).drop(columns=list(names[0]), errors="ignore")]
+        if refused
+        else []
+    ) + ([_differences(study, pd.concat(parts))] if parts else [])
     if not frames:
         return comparison_table(study, pd.DataFrame(columns=held_keys(study)), "information_changes")
     frame = pd.concat(frames).sort_values("comparison", kind="stable").join(pd.DataFrame(names), on="comparison")

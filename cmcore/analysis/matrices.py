@@ -7,24 +7,36 @@ from typing import Any
 import jax
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cmcore import limits
 from cmcore.analysis.grouping import rank_within
 from cmcore.analysis.traces import kept
+from cmcore.conventions import LEVEL
 from cmcore.core.binomial import binomial_interval
 from cmcore.core.devices import across_devices
-from cmcore.errors import InputError
+from cmcore.errors import InputError, option
 
 _SIDES = np.array([6, 18, 26, 42, 64, 128, 256, 512, 1024])
 _CELLS_IN_MEMORY = 2**24
 
 
-def devices_for(device: str | None) -> tuple[Any, ...]:
+def devices_for(device: str | None) -> tuple[jax.Device, ...]:
     """The local devices of a kind, or JAX's default ones."""
     try:
         return tuple(jax.local_devices(backend=device))
     except RuntimeError:
-        raise InputError(f'--device {device}: JAX finds none. For an NVIDIA GPU, install the extra "cuda".') from None
+        raise InputError(
+            f'{option("device", device)}: JAX finds none. For an NVIDIA GPU, install the extra "cuda".'
+        ) from None
+
+
+def host_device() -> jax.Device:
+    """Where small or serial work goes: the CPU, unless JAX was started without one."""
+    try:
+        return jax.local_devices(backend="cpu")[0]
+    except RuntimeError:
+        return jax.local_devices()[0]
 
 
 def random_key(words: Any) -> jax.Array:
@@ -58,7 +70,7 @@ class Sparse:
     count: np.ndarray
 
     @classmethod
-    def of(cls, matrix: Any, row_labels: Any, column_labels: Any, count: Any) -> "Sparse":
+    def of(cls, matrix: ArrayLike, row_labels: ArrayLike, column_labels: ArrayLike, count: ArrayLike) -> "Sparse":
         matrix = np.asarray(matrix)
         ranks = (rank_within(matrix, np.asarray(labels)) for labels in (row_labels, column_labels))
         return cls(matrix, next(ranks), next(ranks), np.asarray(count))
@@ -92,16 +104,16 @@ def run(kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, devi
 
 @kept
 def _bounds(successes: jax.Array, trials: jax.Array) -> tuple[jax.Array, jax.Array]:
-    interval = binomial_interval(successes, trials)
+    interval = binomial_interval(successes, trials, 1 - LEVEL)
     return interval.low, interval.high
 
 
-def intervals(successes: Any, trials: Any) -> tuple[np.ndarray, np.ndarray]:
+def intervals(successes: ArrayLike, trials: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Clopper-Pearson bounds, computed once for each distinct pair. Effective counts are rounded outwards."""
     successes, trials = np.asarray(successes, float), np.asarray(trials, float)
     whole = np.maximum(np.floor(trials + 1e-6), 1)
     scaled = successes / trials * whole
     pairs = np.concatenate([np.floor(scaled + 1e-6), np.ceil(scaled - 1e-6)]) + 1j * np.tile(whole, 2)
     codes, distinct = pd.factorize(pairs, use_na_sentinel=False)
-    low, high = across_devices(_bounds, distinct.real, distinct.imag, devices=devices_for("cpu")[:1], chunk=512)
+    low, high = across_devices(_bounds, distinct.real, distinct.imag, devices=[host_device()], chunk=512)
     return low[codes[: len(whole)]], high[codes[len(whole) :]]

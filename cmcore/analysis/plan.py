@@ -12,56 +12,51 @@ from cmcore.analysis.grouping import digest, totals
 from cmcore.analysis.matrices import intervals
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import Study
+from cmcore.conventions import Z_POWER, Z
 from cmcore.core.conversion import as_float
 from cmcore.core.estimate import estimate_it
 from cmcore.core.row_model import posterior
 from cmcore.core.simulation import simulate_estimators
-from cmcore.errors import InputError, choices, quoted
-from cmcore.tables.roles import KEYS
+from cmcore.errors import InputError, option
+from cmcore.options import PlanOptions, SittingOptions, takes
+from cmcore.roles import KEYS
 from cmcore.tables.trials import check_trials
 
-SECONDS_PER_TRIAL = 3.75  # 400 trials in 25 minutes (Castelloe & Woodworth 1996)
 # Trials to add after 0, 1, 2, 3 and 4 errors in four (Scheidiger 2013, Table 3.3).
 SCHEDULES = {"flat": (1, 2, 5, 6, 6), "nal-r": (2, 2, 5, 6, 6)}
 _MOST_PER_STIMULUS = 20_000
-_Z, _Z_POWER = 1.96, 0.8416
 
 
-def plan_trials(
-    *,
-    width: float | None = None,
-    change: float | None = None,
-    pilot: pd.DataFrame | None = None,
-    score: float | None = None,
-    stimuli: int = 16,
-    measure: str | None = None,
-    seconds_per_trial: float = SECONDS_PER_TRIAL,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """The trials needed for a 95% interval of a given full `width`, or to find a `change` four times in five.
+@takes(PlanOptions)
+def plan_trials(*, pilot: pd.DataFrame | None = None, **options: object) -> pd.DataFrame:
+    """The trials needed for an interval of some `width`, or to find some `change`. All are proportions, from 0 to 1.
 
-    The listener is described by `pilot` trials of one test, or by an expected `score` among some
-    `stimuli`. `measure` is "score" or "it", and both by default. For a change, the trials and
-    minutes are those of each of the two tests. All are proportions, from 0 to 1.
+    Args:
+        pilot: The trials of one test, which describe the listener.
+
+    Returns:
+        A row for each goal and measure, with its `trials` and `minutes`. For a change, they are those of each of the
+        two tests. A goal that is out of reach raises `InputError`.
+
+    Example:
+        >>> cmcore.plan_trials(width=0.2, score=0.7, measure="score")["trials"].item()
+        96
     """
-    goals = {name: value for name, value in (("width", width), ("change", change)) if value is not None}
-    if not goals or (pilot is None) == (score is None):
-        raise InputError("Give --width or --change, and either a pilot file or --score.")
-    if measure not in (None, "score", "it"):
-        raise InputError(f"--measure: got {quoted(measure)}. {choices(measure, ('score', 'it'))}")
-    if not all(0 < abs(value) < 1 for value in goals.values()) or (width or 1) < 0 or not 0 <= (score or 0) <= 1:
-        raise InputError("--width, --change and --score are proportions between 0 and 1, such as 0.1 or 10%.")
-    if not 2 <= stimuli <= 100 or not seconds_per_trial > 0:
-        raise InputError("--stimuli must be 2 to 100, and --seconds-per-trial more than 0.")
-    truth, expected = _listener(score, stimuli) if pilot is None else _pilot(pilot)
+    given = PlanOptions.of(options)
+    goals = {name: value for name, value in (("width", given.width), ("change", given.change)) if value}
+    if not goals or (pilot is None) == (given.score is None):
+        raise InputError(f"Give {option('width')} or {option('change')}, and either a pilot or {option('score')}.")
+    truth, expected = _listener(given.score, given.stimuli) if pilot is None else _pilot(pilot)
 
     records = []
     for goal, wanted in goals.items():
-        for name in [measure] if measure else ["score", "it"]:
-            achieved = _for_score(goal, wanted, expected, len(truth)) if name == "score" else _for_it(goal, truth, seed)
+        for name in [given.measure] if given.measure else ["score", "it"]:
+            achieved = (
+                _for_score(goal, wanted, expected, len(truth)) if name == "score" else _for_it(goal, truth, given.seed)
+            )
             needed = _fewest(achieved, abs(wanted), 1 if name == "score" else 5)
             trials = needed * len(truth)
-            records.append([name, goal, wanted, needed, trials, round(trials * seconds_per_trial / 60, 1)])
+            records.append([name, goal, wanted, needed, trials, round(trials * given.seconds_per_trial / 60, 1)])
     return pd.DataFrame(records, columns=["measure", "goal", "size", "trials_per_stimulus", "trials", "minutes"])
 
 
@@ -79,7 +74,7 @@ def _pilot(trials: pd.DataFrame) -> tuple[np.ndarray, float]:
     if len(study.keys) > 1 or study.rows["stimulus"].nunique() < 2 or study.proportional.any():
         raise InputError(
             f"A pilot is the counts of one test with two or more stimuli, and this holds {len(study.keys)}. "
-            "Choose one with --only, as in --only ear=L --only snr=quiet."
+            "Choose one ear, condition and SNR."
         )
     counts = totals(study.rows, ["stimulus", "response"]).pivot(index="stimulus", columns="response", values="count")
     smoothed = jax.jit(posterior)(as_float(counts.fillna(0).to_numpy())).probabilities
@@ -99,7 +94,7 @@ def _for_score(goal: str, wanted: float, score: float, stimuli: int) -> Callable
         )
         other = min(max(other, 0), 1)
         mean = (score + other) / 2
-        spread = _Z * math.sqrt(2 * mean * (1 - mean)) + _Z_POWER * math.sqrt(score * (1 - score) + other * (1 - other))
+        spread = Z * math.sqrt(2 * mean * (1 - mean)) + Z_POWER * math.sqrt(score * (1 - score) + other * (1 - other))
         return spread / math.sqrt(trials) + 1 / trials
 
     return width if goal == "width" else change
@@ -110,7 +105,7 @@ def _for_it(goal: str, truth: np.ndarray, seed: int) -> Callable[[int], float]:
         key, estimators = jax.random.key(seed), {"estimate": estimate_it}
         result = simulate_estimators(truth, [per_stimulus], key=key, estimators=estimators, replications=100)
         width, error = result.width.item(), result.rmse.item()
-        return width if goal == "width" else math.sqrt(2) * (width / 2 + _Z_POWER * error)
+        return width if goal == "width" else math.sqrt(2) * (width / 2 + Z_POWER * error)
 
     return achieved
 
@@ -127,15 +122,23 @@ def _fewest(achieved: Callable[[int], float], wanted: float, least: int) -> int:
     return enough
 
 
-def second_sitting(trials: pd.DataFrame, *, schedule: str | None = None, seed: int = 0) -> pd.DataFrame:
-    """The trials to add after a first sitting, in random order within each ear and condition.
+@takes(SittingOptions)
+def second_sitting(trials: pd.DataFrame, **options: object) -> pd.DataFrame:
+    """The trials to add after a first sitting, with more for the tokens that had more errors.
 
-    `schedule` is "flat" or "nal-r", and by default follows each condition's name. It is written for
-    four trials a token, so other error rates are scaled to four. Fill in `response`, and analyse
-    this list together with the first sitting.
+    Args:
+        trials: The first sitting. The schedules are written for four trials a token, and other numbers are scaled.
+
+    Returns:
+        A row for each trial, in random order within each ear and condition. Fill in `response`, and analyse this list
+        together with the first sitting. Percentages, or trials that include a second sitting, raise `InputError`.
+
+    Example:
+        >>> first = pd.DataFrame({"stimulus": ["p", "t"], "response": ["p", "p"], "count": 4})
+        >>> cmcore.second_sitting(first)["stimulus"].value_counts().to_dict()
+        {'t': 6, 'p': 1}
     """
-    if schedule is not None and schedule.casefold() not in SCHEDULES:
-        raise InputError(f"--schedule: got {quoted(schedule)}. {choices(schedule, SCHEDULES)}")
+    given = SittingOptions.of(options)
     study = Study(check_trials(trials).told(), Settings())
     if (study.rows["sitting"] > 1).any() or study.proportional.any():
         raise InputError("A second sitting is planned from the counted trials of a first sitting, and no others.")
@@ -143,7 +146,7 @@ def second_sitting(trials: pd.DataFrame, *, schedule: str | None = None, seed: i
     errors = np.ceil(4 * (1 - tokens["correct"] / tokens["count"]) - 0.5 - 1e-9).astype(int)
     errors = np.maximum(errors, tokens["correct"] < tokens["count"])
     named = ["nal-r" if re.match("nal", str(name), re.IGNORECASE) else "flat" for name in tokens["condition"]]
-    added = [SCHEDULES[(schedule or name).casefold()][wrong] for name, wrong in zip(named, errors)]
+    added = [SCHEDULES[given.schedule or name][wrong] for name, wrong in zip(named, errors)]
     tokens = tokens.assign(
         sitting=2,
         stimulus=study.labels[study.token_stimulus[tokens["token"]]],
@@ -153,7 +156,7 @@ def second_sitting(trials: pd.DataFrame, *, schedule: str | None = None, seed: i
     if study.trials["token"].isna().all():
         rows["token"] = None
     lists = [
-        own.sample(frac=1, random_state=np.random.default_rng(digest(seed, *keys)))
+        own.sample(frac=1, random_state=np.random.default_rng(digest(given.seed, *keys)))
         for keys, own in rows.groupby(list(KEYS[:-1]), dropna=False)
     ]
     return pd.concat(lists, ignore_index=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array
 
-from cmcore.analysis.matrices import devices_for
+from cmcore.analysis.matrices import host_device
 from cmcore.analysis.thresholds import Ear, ears_of
 from cmcore.analysis.traces import kept
 from cmcore.conventions import SMALLEST_GAP
@@ -18,11 +18,20 @@ _NEEDED = (500, 1000, 2000)  # for the gain at any frequency
 
 
 def prescribe(audiograms: pd.DataFrame) -> pd.DataFrame:
-    """NAL-RP insertion gain in dB for each patient, date, ear and NAL frequency.
+    """NAL-RP insertion gain in dB (docs/methods.md#prescription-and-grade).
 
-    `rule` is "NAL-R" unless a correction for severe loss applied. An untested frequency is
-    interpolated between measured neighbours, and marked. A gain that would need a guess is
-    empty, with its `reason`, as are all gains for an implanted ear or aided thresholds.
+    Args:
+        audiograms: As `read_audiograms` gives them, or a frame built like an audiogram file.
+
+    Returns:
+        A row for each patient, date, ear and NAL frequency. `rule` is "NAL-R" unless a correction for severe loss
+        applied. An untested frequency is interpolated between measured neighbours, and marked. A gain that would need a
+        guess is empty, with its `reason`, as are all gains for an implanted ear or aided thresholds.
+
+    Example:
+        >>> audiogram = pd.DataFrame({"ear": "R", "frequency": [500, 1000, 2000], "threshold": 60})
+        >>> cmcore.prescribe(audiogram).query("frequency == 1000")["gain"].item()
+        28.6
     """
     return prescription(check_audiograms(audiograms).told())
 
@@ -33,7 +42,7 @@ def prescription(audiograms: pd.DataFrame) -> pd.DataFrame:
     shape = -1, len(NAL_FREQUENCIES)
     thresholds = frame["threshold"].to_numpy().reshape(shape)
     gaps = frame["air_bone_gap"].fillna(0).to_numpy().reshape(shape)
-    gains, severe = across_devices(_gains, thresholds, gaps, devices=devices_for("cpu")[:1], chunk=64)
+    gains, severe = across_devices(_gains, thresholds, gaps, devices=[host_device()], chunk=64)
     given = frame["reason"].isna()
     frame["gain"] = pd.Series(gains.ravel().astype(float).round(4)).where(given)
     frame["rule"] = pd.Series(np.where(severe, "NAL-RP", "NAL-R").repeat(len(NAL_FREQUENCIES))).where(given)

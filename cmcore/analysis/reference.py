@@ -1,5 +1,6 @@
 """The `reference` table: which sounds an ear finds harder than other people do, at the same SNRs."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,42 +9,45 @@ import pandas as pd
 from cmcore.analysis.comparisons import comparison_table, held_keys
 from cmcore.analysis.grouping import totals
 from cmcore.analysis.scores import first_sitting
-from cmcore.analysis.study import Study
-from cmcore.errors import InputError
+from cmcore.analysis.study import Study, patient_table
+from cmcore.conventions import LEVEL
+from cmcore.errors import InputError, option
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.spelling import split_frame
-from cmcore.tables.schemas import as_plain_text
+from cmcore.tables.schemas import as_plain_text, from_records
 from cmcore.tables.wording import snr_tick
 
 FEWEST_PEOPLE = 5
 _TOO_FEW = f"fewer than {FEWEST_PEOPLE} other people in the reference group heard these sounds at the same SNR"
 
 
+@patient_table
 def reference(study: Study) -> pd.DataFrame:
     if study.settings.reference is None:
-        raise InputError("The reference table needs the trials of a reference group: give --reference FILES.")
+        raise InputError(f"The reference table needs the trials of a reference group: give {option('reference')}.")
     if "patient" not in study.by:
-        raise InputError("The reference table is for one patient at a time, so --by must include patient.")
+        raise InputError(f"The reference table is for one patient at a time, so {option('by')} must include patient.")
     group, held, records = _Group(study.settings.reference), held_keys(study), []
     rows = first_sitting(study.rows)
     rows = rows[["stimulus", "snr", "count", "correct"]].join(study.codes[held])
     rows["counted"] = ~study.trials["proportional"]
     cells = totals(rows, [*held, "stimulus", "snr"], ("count", "correct", "counted"))
-    for codes, own in cells.groupby(held):
-        keys = dict(zip(held, codes))
+    for _, own in cells.groupby(held):
+        keys = {name: int(own[name].iloc[0]) for name in held}
         names = _sound_names(study.labels[own["stimulus"].unique()])
         patient, condition = (study.value(name, keys.get(name, -1)) for name in ("patient", "condition"))
         found = []
-        for stimulus, trials in own.groupby("stimulus"):
+        for _, trials in own.groupby("stimulus"):
+            stimulus = trials["stimulus"].iloc[0]
             others = group.errors(names[study.labels[stimulus]], patient, condition)
             snrs = [study.value("snr", code) for code in trials["snr"]]
             if record := _against_others(trials, np.array(snrs, float), others):
                 found.append({"stimulus": study.labels[stimulus], **record})
         records += [keys | record for record in _with_holm(found) or [{"harder": False, "note": _TOO_FEW}]]
-    return comparison_table(study, pd.DataFrame(records), "reference")
+    return comparison_table(study, from_records(records, "reference", held), "reference")
 
 
-def _sound_names(labels: Any) -> dict[str, str]:
+def _sound_names(labels: Collection[str]) -> dict[str, str]:
     """A name for each stimulus that does not depend on its notation: its sound in its frame, or else itself."""
     sounds = sounds_of(frozenset(labels))
     framed = len(set(sounds.values())) < len(sounds)  # the frame matters where it varies
@@ -112,8 +116,13 @@ def _against_others(trials: pd.DataFrame, snrs: np.ndarray, others: pd.DataFrame
 
 def _with_holm(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Adjusts the p-values of one ear's sounds as a family."""
-    largest = 0.0
-    for rank, record in enumerate(sorted(records, key=lambda record: record["p_value"])):
-        largest = np.minimum(1, np.maximum(largest, record["p_value"] * (len(records) - rank)))
-        record.update(p_value=largest, harder=bool(largest < 0.05 and record["excess"] > 0))
-    return records
+    from statsmodels.stats.multitest import multipletests  # it is slow to load
+
+    p_values = np.array([record["p_value"] for record in records], float)
+    tested = ~np.isnan(p_values)
+    if tested.any():
+        p_values[tested] = multipletests(p_values[tested], method="holm")[1]
+    return [
+        record | {"p_value": p_value, "harder": bool(p_value < LEVEL and record["excess"] > 0)}
+        for record, p_value in zip(records, p_values)
+    ]

@@ -7,7 +7,7 @@ from cmcore.analysis.features import feature_transfer
 from cmcore.analysis.grouping import common_members, split_rows, totals
 from cmcore.analysis.information import cell_counts, key_measures, measure_keys
 from cmcore.analysis.scores import first_sitting
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.conventions import MUCH_SILENCE
 
 
@@ -34,10 +34,12 @@ def _on_common_stimuli(study: Study, families: list[np.ndarray]) -> tuple[pd.Dat
     return frame.assign(common=common[frame["key"]]), rows
 
 
+@patient_table
 def curves(study: Study) -> pd.DataFrame:
     return study.table(_on_common_stimuli(study, split_rows(study.family("snr", "condition")))[0], "curves")
 
 
+@patient_table
 def history(study: Study) -> pd.DataFrame:
     keys = study.keys.reindex(columns=["date", "snr"], fill_value=-1)
     families, others = [], []

@@ -10,12 +10,15 @@ import pandas as pd
 from cmcore import limits
 from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by
 from cmcore.analysis.settings import Settings
-from cmcore.errors import InputError, quoted
-from cmcore.tables.roles import KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
+from cmcore.errors import InputError, option, quoted
+from cmcore.roles import KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.schemas import conform, load_schema
 from cmcore.tables.trials import as_names
 
 Result = TypeVar("Result")
+TableFunction = Callable[["Study"], pd.DataFrame]
+PATIENT_TABLES: dict[str, TableFunction] = {}
+COHORT_TABLES: dict[str, TableFunction] = {}
 
 
 def result_keys(trials: pd.DataFrame, by: Sequence[str] | None) -> tuple[str, ...]:
@@ -28,7 +31,7 @@ def result_keys(trials: pd.DataFrame, by: Sequence[str] | None) -> tuple[str, ..
         *(name for table in ("information", "tokens", "changes") for name in load_schema(table).columns),
     }
     for name in set(keys) & (taken | {"feature", "share", "step"}) - {*KEYS, "sitting", "device"}:
-        raise InputError(f"--by: results have their own column called {quoted(name)}, so it cannot be a key.")
+        raise InputError(f"{option('by')}: results have their own column called {quoted(name)}, so it cannot be a key.")
     return keys
 
 
@@ -80,7 +83,7 @@ class Study:
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.values[name] = column.cat.categories.sort_values()
             order = np.append(self.values[name].get_indexer(column.cat.categories), -1)
-            return order.astype(column.cat.codes.dtype)[column.cat.codes]
+            return order.astype(column.cat.codes.to_numpy().dtype)[column.cat.codes]
         codes, self.values[name] = pd.factorize(column, sort=True)
         return codes.astype(np.min_scalar_type(-len(self.values[name]) - 1))
 
@@ -96,12 +99,13 @@ class Study:
                     others = ",".join(name for name in self.by if name != "snr")
                     raise InputError(
                         f"One test has {levels[thin]:,} different SNRs in {trials[thin]:,.0f} trials, as an adaptive "
-                        f"track does, so no SNR has enough trials to stand alone. Pool them with --by {others}."
+                        "track does, so no SNR has enough trials to stand alone. "
+                        f"Pool them with {option('by', others)}."
                     )
         if "patient" in self.by and np.bincount(patients + 1).max() > limits.KEYS_PER_PATIENT:
             raise InputError(
                 f"{', '.join(self.by)} split a patient into more than {limits.KEYS_PER_PATIENT:,} results, "
-                "which is the limit. Use fewer columns in --by."
+                f"which is the limit. Use fewer columns in {option('by')}."
             )
 
     def family(self, *without: str) -> np.ndarray:
@@ -146,3 +150,13 @@ def cached(function: Callable[..., Result]) -> Callable[..., Result]:
         return study.results[function, arguments]
 
     return recall
+
+
+def patient_table(function: TableFunction) -> TableFunction:
+    """Makes a function the table of its name. A patient's rows must not depend on who else is in the study."""
+    return PATIENT_TABLES.setdefault(function.__name__, function)
+
+
+def cohort_table(function: TableFunction) -> TableFunction:
+    """Makes a function the table of its name, which is computed from all the patients at once."""
+    return COHORT_TABLES.setdefault(function.__name__, function)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cmcore.tables.roles import AUDIOGRAM_KEYS
+from cmcore.roles import AUDIOGRAM_KEYS
 from cmcore.tables.wording import joined
 
 

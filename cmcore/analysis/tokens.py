@@ -9,8 +9,9 @@ from jaxtyping import Array
 from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, run
 from cmcore.analysis.scores import scores
-from cmcore.analysis.study import Study
+from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.traces import kept
+from cmcore.conventions import LEVEL
 from cmcore.core.audibility import DRAWS, consistency_p_value, scatter
 from cmcore.core.batching import map_in_steps
 from cmcore.core.information import entropy
@@ -63,16 +64,18 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
         error_low=1 - frame["score_high"],
         error_high=1 - frame["score_low"],
         angle_degrees=angle_to_correct(frame["score"]),
-        audibility=np.select([inaudible, frame["p_value"] <= 0.05], ["inaudible", "audible"], "undetermined"),
+        audibility=np.select([inaudible, frame["p_value"] <= LEVEL], ["inaudible", "audible"], "undetermined"),
     )
 
 
+@patient_table
 def tokens(study: Study) -> pd.DataFrame:
     frame = _rows(study, "token")
     stimuli = study.labels[study.token_stimulus[frame["token"]]]
     return study.table(frame.assign(stimulus=stimuli, token=study.token_names[frame["token"]]), "tokens")
 
 
+@patient_table
 def stimuli(study: Study) -> pd.DataFrame:
     frame = _rows(study, "stimulus")
     return study.table(frame.assign(stimulus=study.labels[frame["stimulus"]]), "stimuli")

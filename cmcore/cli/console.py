@@ -31,6 +31,7 @@ class _Notes(logging.Handler):
 def show_notes() -> None:
     if not any(isinstance(handler, _Notes) for handler in log.handlers):
         log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
 
 
 @contextlib.contextmanager
@@ -58,15 +59,15 @@ def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
 
 def print_table(frame: "pd.DataFrame") -> None:
     """Laid out on a terminal, and CSV when piped."""
-    from cmcore.workflow.exports import printable, write_csv
+    from cmcore.workflow.exports import csv_text, printable
 
     if not sys.stdout.isatty():
-        write_csv(frame, sys.stdout)
+        sys.stdout.write(csv_text(frame))
         return
     import shutil
 
     shown = printable(frame.head(_MOST_SHOWN)).dropna(axis=1, how="all")
-    details = [name for name in shown if "verdict" in shown and re.fullmatch(_DETAILS, name)]
+    details = [name for name in shown.columns if "verdict" in shown and re.fullmatch(_DETAILS, name)]
     shown = shown.drop(columns=details)
     keys = [name for name in _KEYS if name in shown]
     texts = shown.map(

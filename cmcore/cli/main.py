@@ -5,18 +5,34 @@ import sys
 from collections.abc import Sequence
 from importlib.resources import files as resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from cmcore.cli import options as shared
+import cmcore
 from cmcore.cli.console import print_table, progress, say, show_notes
+from cmcore.cli.options import with_flags
 from cmcore.cli.startup import prepare
-from cmcore.errors import FLAGS, InputError, RenderError, choices, quoted
+from cmcore.errors import ClusterError, InputError, RenderError, choices, counted, quoted
+from cmcore.options import (
+    FileOptions,
+    Options,
+    PlanOptions,
+    ReportOptions,
+    SittingOptions,
+    SpecOption,
+    TableOptions,
+    TrialOptions,
+)
 from cmcore.spec.built_in import BUILT_IN_SPECS
 from cmcore.version import __version__
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Files = Annotated[list[Path], Argument(metavar="FILES", help="Trial tables or matrices, or folders of them.")]
+Directory = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
@@ -27,7 +43,7 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback()
-def cmcore(
+def _top(
     version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Turn a listener's confusions into statistics and a clinical report.
@@ -37,208 +53,100 @@ def cmcore(
 
 
 @app.command()
+@with_flags(ReportOptions)
 def report(
-    files: shared.Files,
-    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")],
+    files: Files,
+    output: Directory,
     audiograms: Annotated[list[Path] | None, Option(metavar="FILE", help="Audiograms, for the grade and gain.")] = None,
     patients: Annotated[list[Path] | None, Option(metavar="FILE", help="Names and the like, for the header.")] = None,
-    spec: shared.Spec = "clinical",
-    templates: Annotated[Path | None, Option(metavar="DIR", help="Templates that override the built-in ones.")] = None,
-    formats: Annotated[shared.Many, Option("--format", metavar="pdf|html", help="Both by default.")] = None,
-    figures: Annotated[str | None, Option(metavar="svg|pdf", help="Also save each figure as a file.")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Processes that render. All cores by default.")] = None,
-    column: shared.Columns = None,
-    label: shared.Labels = None,
-    only: shared.Only = None,
-    exclude: shared.Exclude = None,
-    name: shared.Name = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = None,
-    values: shared.Values = None,
-    token_rows: shared.TokenRows = None,
-    trials_per_row: shared.TrialsPerRow = None,
-    by: shared.By = None,
-    compare: shared.Compare = None,
-    baseline: shared.Baseline = None,
-    seed: shared.Seed = None,
-    features: shared.Features = None,
-    reference: shared.Reference = None,
-    device: shared.Device = None,
-    scheduler: shared.Scheduler = None,
+    **options: Any,
 ) -> None:
     """Write a PDF and an HTML report for each patient, or one for a cohort."""
-    given = dict(locals())
-    from cmcore.cli.reading import read
-    from cmcore.files.audiograms import load_audiograms
-    from cmcore.files.patients import load_patients
-    from cmcore.workflow.executors import dask_executor
-    from cmcore.workflow.jobs import Inputs
-    from cmcore.workflow.reports import FORMATS, Output, run_reports
-
-    reading = read(files, given)
-    inputs = Inputs(
-        reading.trials,
-        reading.without_dropped(load_audiograms(audiograms, reading.options)) if audiograms else None,
-        reading.without_dropped(load_patients(patients, reading.options)) if patients else None,
-        reading.reference,
-    )
-    with dask_executor(scheduler) as executor, progress("Reports") as update:
-        how = Output(
-            output, formats or FORMATS, figures, templates, executor, jobs, update, reading.paths, new_process=True
-        )
-        status = run_reports(inputs, reading.spec, reading.settings, how)
+    with progress("Reports") as update:
+        status = cmcore.write_reports(files, output, audiograms or None, patients or None, progress=update, **options)
     _conclude(status, output)
 
 
-def _conclude(status: Any, output: Path) -> None:
+def _conclude(status: "pd.DataFrame", output: Path) -> None:
     failed = status[status["status"] == "failed"]
     for row in failed.fillna({"patient": "the report"}).itertuples():
         say(f"Failed for {quoted(row.patient)}: {row.error}")
-    written = len(status) - len(failed)
-    say(
-        f"Wrote {written:,} report{'s' if written != 1 else ''} to {output}"
-        + (f", and {len(failed):,} failed." if len(failed) else ".")
-    )
+    ending = f", and {len(failed):,} failed." if len(failed) else "."
+    say(f"Wrote {counted(len(status) - len(failed), 'report')} to {output}{ending}")
     if len(failed):
         raise typer.Exit(1)
 
 
 @app.command()
+@with_flags(TableOptions)
 def analyze(
-    files: shared.Files,
-    table: Annotated[
-        shared.Many, Option(metavar="NAME", help="information, confusions, features, tokens, changes…")
-    ] = None,
+    files: Files,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="DIR", help="Write files, and print nothing.")
     ] = None,
-    formats: Annotated[
-        shared.Many, Option("--format", metavar="csv|xlsx|parquet", help="With -o. All by default.")
-    ] = None,
-    spec: shared.Spec = "clinical",
-    column: shared.Columns = None,
-    label: shared.Labels = None,
-    only: shared.Only = None,
-    exclude: shared.Exclude = None,
-    name: shared.Name = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = None,
-    values: shared.Values = None,
-    token_rows: shared.TokenRows = None,
-    trials_per_row: shared.TrialsPerRow = None,
-    by: shared.By = None,
-    compare: shared.Compare = None,
-    baseline: shared.Baseline = None,
-    seed: shared.Seed = None,
-    features: shared.Features = None,
-    reference: shared.Reference = None,
-    device: shared.Device = None,
-    scheduler: shared.Scheduler = None,
+    **options: Any,
 ) -> None:
     """Print a table of results or, with -o, write the tables as CSV, xlsx and Parquet."""
-    given = dict(locals())
-    from cmcore.analysis.catalogue import DEFAULT_TABLES, check_names
+    from cmcore.workflow.tables import write_tables
 
-    names = check_names(
-        table or ([*DEFAULT_TABLES, *(["reference"] if reference else [])] if output else ["information"])
-    )
-    if output is None and (len(names) > 1 or formats):
+    if output is not None:
+        with progress("Analysing") as update:
+            written = write_tables(files, output, TableOptions.of(options), update)
+        say(f"Wrote {counted(len(written), 'file')} to {output}.")
+        return
+    names = set(options.pop("tables", ["information"]))
+    if len(names) > 1 or "formats" in options:
         raise InputError("One table is printed, as CSV when piped. For several, or for --format, give -o DIR.")
-    endings = ("csv", "xlsx", "parquet")
-    for ending in set(formats or ()) - set(endings):
-        raise InputError(f"--format: got {quoted(ending)}. {choices(ending, endings)}")
-    if output is not None and any(path.resolve() == output.resolve() for path in files):
-        raise InputError(f"-o: {output} is an input, so results there would later be read as trials. Choose another.")
-
-    from cmcore.analysis.analyze import compute
-    from cmcore.cli.reading import read
-    from cmcore.workflow.executors import dask_executor
-    from cmcore.workflow.exports import write_tables
-    from cmcore.workflow.files import Folder
-
-    reading = read(files, given)
-    with dask_executor(scheduler) as executor, progress("Analysing") as update:
-        tables = compute(reading.trials.frame, names, reading.settings, executor, update)
-    if output is None:
-        print_table(tables[names[0]])
-    else:
-        say(f"Wrote {len(write_tables(tables, Folder(output, reading.paths), formats or endings))} files to {output}.")
+    with progress("Analysing") as update:
+        (table,) = cmcore.analyze(files, names, progress=update, **options).values()
+    print_table(table)
 
 
 @app.command()
+@with_flags(FileOptions)
 def prescribe(
-    audiograms: Annotated[list[Path], Argument(metavar="AUDIOGRAMS", help="Audiogram files.")],
-    column: shared.Columns = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = None,
+    audiograms: Annotated[list[Path], Argument(metavar="AUDIOGRAMS", help="Audiogram files.")], **options: Any
 ) -> None:
     """Print the NAL-R or NAL-RP insertion gain for each audiogram."""
-    import cmcore
-
-    columns = dict(shared.pairs(column, "--column"))
-    print_table(
-        cmcore.prescribe(cmcore.read_audiograms(audiograms, columns=columns, date_order=date_order, encoding=encoding))
-    )
+    print_table(cmcore.prescribe(cmcore.read_audiograms(audiograms, **options)))
 
 
 @app.command()
+@with_flags(PlanOptions, SittingOptions, SpecOption, TrialOptions)
 def plan(
     files: Annotated[list[Path] | None, Argument(metavar="[FILES]", help="A pilot test, or a first sitting.")] = None,
-    width: Annotated[
-        str | None, Option(metavar="SIZE", help="The full width wanted of a 95% interval, as in 10%.")
-    ] = None,
-    change: Annotated[str | None, Option(metavar="SIZE", help="A change to be found four times in five.")] = None,
-    score: Annotated[str | None, Option(metavar="SHARE", help="The expected score, in place of a pilot.")] = None,
-    stimuli: Annotated[int, Option(metavar="N", help="The number of sounds, with --score.")] = 16,
-    measure: Annotated[str | None, Option(metavar="score|it", help="Both by default.")] = None,
-    seconds_per_trial: Annotated[float, Option(metavar="S", help="For the testing time.")] = 3.75,
     second_sitting: Annotated[bool, Option("--second-sitting", help="List the trials to add to FILES.")] = False,
-    schedule: Annotated[str | None, Option(metavar="flat|nal-r", help="By each condition's name by default.")] = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="A new CSV file to write.")] = None,
-    spec: shared.Spec = "clinical",
-    column: shared.Columns = None,
-    label: shared.Labels = None,
-    only: shared.Only = None,
-    exclude: shared.Exclude = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = None,
-    seed: shared.Seed = None,
+    **options: Any,
 ) -> None:
     """Say how many trials a test needs, or list the trials of a second sitting."""
-    given = dict(locals())
-    from cmcore.analysis import plan as planning
-    from cmcore.cli.reading import read
-    from cmcore.workflow.exports import write_csv
-    from cmcore.workflow.files import Folder
+    from cmcore.workflow.exports import csv_file
+    from cmcore.workflow.folder import write_new
+    from cmcore.workflow.inputs import read_inputs, with_spec
+
+    def among(model: type[Options]) -> dict[str, Any]:
+        return {keyword: value for keyword, value in options.items() if keyword in model.model_fields}
 
     if output is not None and output.exists():
         raise InputError(f"-o: {output} exists, and may hold responses by now. Choose a new name.")
-    trials = read(files, given).trials.frame if files else None
-    if second_sitting:
-        if trials is None:
-            raise InputError("--second-sitting needs the first sitting's trials, as FILES.")
-        result = planning.second_sitting(trials, schedule=schedule, seed=seed or 0)
-        result = result[[name for name in result if name == "response" or result[name].notna().any()]]
-        say(f"The second sitting has {len(result):,} trials, about {len(result) * seconds_per_trial / 60:.0f} minutes.")
-    else:
+    given, planning = TrialOptions.of(among(TrialOptions)), PlanOptions.of(among(PlanOptions))
+    trials = read_inputs(with_spec(given, options.get("spec"))[0], given, files).trials.frame if files else None
+    if not second_sitting:
         with progress("Simulating"):
-            result = planning.plan_trials(
-                width=shared.proportion(width, "--width"),
-                change=shared.proportion(change, "--change"),
-                score=shared.proportion(score, "--score"),
-                pilot=trials,
-                stimuli=stimuli,
-                measure=measure,
-                seconds_per_trial=seconds_per_trial,
-                seed=seed or 0,
-            )
-        if change:
+            result = cmcore.plan_trials(pilot=trials, **among(PlanOptions))
+        if planning.change:
             say("For a change, the trials and minutes are those of each of the two tests.")
+    elif trials is None:
+        raise InputError("--second-sitting needs the first sitting's trials, as FILES.")
+    else:
+        result = cmcore.second_sitting(trials, **among(SittingOptions))
+        result = result[[name for name in result if name == "response" or result[name].notna().any()]]
+        minutes = len(result) * planning.seconds_per_trial / 60
+        say(f"The second sitting has {len(result):,} trials, about {minutes:.0f} minutes.")
     if output is None:
         print_table(result)
     else:
-        with Folder(output.parent).staged([output.name]) as staging:
-            write_csv(result, staging[output.name])
+        write_new(output, csv_file(result))
 
 
 @app.command("spec")
@@ -251,15 +159,14 @@ def print_spec(name: Annotated[str, Argument(help="clinical, brief, implant or c
 
 @app.command()
 def demo(
-    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")] = Path("demo"),
-    formats: Annotated[shared.Many, Option("--format", metavar="pdf|html", help="Both by default.")] = None,
+    output: Directory = Path("demo"),
+    formats: Annotated[list[str] | None, Option("--format", metavar="pdf|html", help="Both by default.")] = None,
 ) -> None:
     """Simulate some patients, and leave their input files and reports as examples."""
     from cmcore.workflow.demo import run_demo
-    from cmcore.workflow.reports import FORMATS
 
     with progress("Simulating and reporting") as update:
-        status = run_demo(output, formats or FORMATS, update)
+        status = run_demo(output, formats or None, update)
     say(f"The simulated input files are in {output}, to copy. Open {output / 'index.html'} first.")
     _conclude(status, output)
 
@@ -268,12 +175,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command, and turns any error into a message and an exit status."""
     prepare()
     show_notes()
-    flags = FLAGS.set({"columns": "--column", "labels": "--label"})
     try:
         app(arguments, prog_name="cmcore")
     except (InputError, RenderError) as error:
         say(f"Error: {error}")
         sys.exit(2)
+    except ClusterError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
@@ -284,5 +193,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         say(f"Error: this is a bug in cmcore ({type(error).__name__}: {error}). CMCORE_TRACEBACK=1 shows where.")
         sys.exit(1)
-    finally:
-        FLAGS.reset(flags)

@@ -4,10 +4,18 @@ import atexit
 import contextlib
 import gc
 import os
+import re
 import signal
 import sys
+import time
+import warnings
+from pathlib import Path
+from typing import Any
 
 import platformdirs
+
+_MOST_BYTES = 500_000_000
+_UNUSED_SECONDS = 90 * 24 * 3600
 
 
 def use_compilation_cache() -> None:
@@ -24,13 +32,33 @@ def use_compilation_cache() -> None:
             os.environ["CMCORE_TRACES"] = str(folder)
             os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
             os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+            repair_when_damaged(folder)
+            prune(folder)
 
 
-def keep_off_gpus(device: str | None) -> str | None:
-    """With --device cpu, JAX does not even open a GPU, which takes time and some of its memory."""
-    if device == "cpu":
-        os.environ["JAX_PLATFORMS"] = "cpu"
-    return device
+def prune(folder: Path) -> None:
+    """Removes kernels that have not been used for long, and the least recent while the rest are too large."""
+    statuses = {path: path.stat() for path in folder.iterdir()}
+    last_used = {path: max(status.st_atime, status.st_mtime) for path, status in statuses.items()}
+    size = 0
+    for path in sorted(last_used, key=last_used.__getitem__, reverse=True):
+        size += statuses[path].st_size
+        if size > _MOST_BYTES or time.time() - last_used[path] > _UNUSED_SECONDS:
+            path.unlink()
+
+
+def repair_when_damaged(folder: Path) -> None:
+    """JAX only warns of a kernel that it cannot read, and never replaces it. Once removed, it is written anew."""
+    show = warnings.showwarning
+
+    def repair(message: Warning | str, *details: Any) -> None:
+        damaged = re.match(r"Error reading persistent compilation cache entry for '([\w.<>]+)", str(message))
+        if damaged is None:
+            return show(message, *details)
+        for path in folder.glob(f"{damaged[1]}-*"):
+            path.unlink(missing_ok=True)
+
+    warnings.showwarning = repair  # type: ignore[assignment]
 
 
 def prepare() -> None:

@@ -27,9 +27,19 @@ def binomial_interval(
 ) -> Interval:
     """A two-sided interval for a proportion, within 0 to 1.
 
-    `method` is "clopper-pearson" (never covers less than it claims), "wilson", "wald" or
-    "vysochanskij-petunin". The last two have no width at 0% and 100%. Counts that are not
-    whole, no trials, or more successes than trials give NaN.
+    Args:
+        successes: Whole numbers, of any shape.
+        trials: Whole numbers, which broadcast with `successes`.
+        confidence: The share of intervals that should cover the truth.
+        method: "clopper-pearson" (never covers less than it claims), "wilson", "wald" or "vysochanskij-petunin". The
+            last two have no width at 0% and 100%.
+
+    Returns:
+        The bounds. Counts that are not whole, no trials, or more successes than trials give NaN.
+
+    Example:
+        >>> print(f"{cmcore.binomial_interval(10, 10).low:.3f}")
+        0.692
     """
     if method not in _LOWER_BOUNDS:
         raise ValueError(f"method must be one of {', '.join(_LOWER_BOUNDS)}; got {method!r}.")

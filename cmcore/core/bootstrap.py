@@ -28,22 +28,54 @@ class Bootstrap(eqx.Module):
 def bootstrap_it(counts: Counts) -> Bootstrap:
     """The bootstrap of information transfer over all possible resamples, so it takes no key.
 
-    Counts must be whole. A matrix with fewer than two stimuli gives NaN.
+    Args:
+        counts: (..., stimuli, responses), in whole trials.
+
+    Returns:
+        The corrected value. A matrix with fewer than two stimuli gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.bootstrap_it([[3, 1], [0, 4]]).value:.2f}")
+        0.50
     """
     return for_each_matrix(_bootstrap_it, counts, whole=True, cost=len(_LOG_T))
 
 
 def expected_it(truth: Counts, trials_per_row: int | Array) -> Float[Array, "*batch"]:
-    """The exact mean of raw IT, over samples from a true matrix of counts or probabilities."""
+    """The exact mean of raw IT, over samples from a true matrix.
+
+    Args:
+        truth: (..., stimuli, responses), as counts or probabilities.
+        trials_per_row: The size of each sample's rows.
+
+    Returns:
+        A value for each matrix. One with fewer than two stimuli gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.expected_it([[1, 1], [1, 1]], 1):.2f}")
+        0.50
+    """
     return for_each_matrix(_expected_it_of_truth, truth, as_float(trials_per_row), cost=len(_LOG_T))
 
 
 def bootstrap(
     statistic: Callable[[Array], Array], counts: Counts, *, key: PRNGKeyArray, resamples: int = 300
 ) -> Bootstrap:
-    """The sampled bootstrap of any statistic of one matrix. The statistic may return an array.
+    """The sampled bootstrap of any statistic, resampling within rows.
 
-    Every matrix of a batch uses the same key, so its result does not depend on its position.
+    Args:
+        statistic: A function of one matrix. It may return an array.
+        counts: (..., stimuli, responses), in whole trials.
+        key: A JAX random key. Every matrix uses it, so a result does not depend on its place in the batch.
+        resamples: How many to draw.
+
+    Returns:
+        The corrected value, with the statistic's shape. An invalid matrix gives NaN.
+
+    Example:
+        >>> result = cmcore.bootstrap(cmcore.information_transfer, [[3, 1], [0, 4]], key=jax.random.key(0))
+        >>> print(f"{result.value:.1f}")
+        0.5
     """
     if resamples < 1:
         raise ValueError(f"resamples must be at least 1; got {resamples}.")

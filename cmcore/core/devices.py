@@ -22,8 +22,18 @@ def across_devices(
 ) -> Result:
     """`function(*arrays)` with the leading axis split into chunks, and each chunk shared among devices.
 
-    The inputs stay on the host, and the results come back as NumPy arrays. `chunk` is the number
-    of items that a device gets at a time. Every chunk has that size, so the function compiles once.
+    Args:
+        function: From arrays to arrays with the same leading axis.
+        arrays: Its arguments, which stay on the host.
+        devices: By default, all the local ones.
+        chunk: The items that a device gets at a time. Every chunk has that size, so the function compiles once.
+
+    Returns:
+        The function's result, as NumPy arrays. Arrays that are empty or differ in length raise a ValueError.
+
+    Example:
+        >>> cmcore.across_devices(cmcore.entropy, np.ones((3, 4))).round(2).tolist()
+        [2.0, 2.0, 2.0]
     """
     devices = tuple(devices or jax.local_devices())
     hosted = [np.asarray(array) for array in arrays]

@@ -28,9 +28,20 @@ class Estimate(eqx.Module):
 def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
     """Information transfer with little bias from five trials a row, and its interval.
 
-    The value is a weighted mean of two estimates that err in opposite directions: Grassberger's
-    and the posterior mean of a hierarchical Dirichlet model. Counts must be whole. A matrix with
-    fewer than two stimuli gives NaN.
+    The value is a weighted mean of two estimates that err in opposite directions: Grassberger's and the posterior mean
+    of a hierarchical Dirichlet model.
+
+    Args:
+        counts: (..., stimuli, responses), in whole trials.
+        confidence: The share of intervals that should cover the truth.
+
+    Returns:
+        The value and its bounds. A matrix with fewer than two stimuli gives NaN.
+
+    Example:
+        >>> estimate = cmcore.estimate_it([[90, 10], [10, 90]])
+        >>> print(f"{estimate.low:.1f} < {estimate.value:.1f} < {estimate.high:.1f}")
+        0.4 < 0.5 < 0.7
     """
     return for_each_matrix(_estimate_it, counts, tail_probability(confidence), whole=True, cost=MODELS)
 

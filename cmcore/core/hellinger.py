@@ -10,10 +10,19 @@ from cmcore.core.conversion import as_float
 
 
 def hellinger_angle(p: Values, q: Values) -> Float[Array, "..."]:
-    """arccos Σ √(p·q) over the last axis, in radians, from counts or probabilities.
+    """arccos Σ √(p·q) over the last axis, in radians.
 
-    It is 0 for rows with the same proportions, and π/2 for rows that share no response.
-    Leading axes broadcast. An empty or invalid row gives NaN.
+    Args:
+        p: (..., responses), as counts or probabilities.
+        q: The same. Leading axes broadcast.
+
+    Returns:
+        0 for rows with the same proportions, and π/2 for rows that share no response. An empty or invalid row gives
+        NaN.
+
+    Example:
+        >>> print(f"{np.degrees(cmcore.hellinger_angle([6, 1, 3, 0], [6, 0, 1, 3])):.1f}")
+        39.4
     """
     p, q = as_float(p), as_float(q)
     if p.ndim < 1 or p.shape[-1:] != q.shape[-1:]:

@@ -12,10 +12,17 @@ from cmcore.core.conversion import as_float
 
 
 def entropy(row: Values) -> Float[Array, "..."]:
-    """H = −Σ p log₂ p over the last axis, in bits, from counts or probabilities.
+    """H = −Σ p log₂ p over the last axis, in bits.
 
-    0 means one response every time, and log₂ m an even spread over m responses.
-    An empty or invalid row gives NaN.
+    Args:
+        row: (..., responses), as counts or probabilities.
+
+    Returns:
+        0 for one response every time, and log₂ m for an even spread over m. An empty or invalid row gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.entropy([2, 2, 2, 2]):.2f}")
+        2.00
     """
     row = as_float(row)
     if row.ndim < 1:
@@ -24,16 +31,34 @@ def entropy(row: Values) -> Float[Array, "..."]:
 
 
 def mutual_information(counts: Counts) -> Float[Array, "*batch"]:
-    """I = H(S) − H(S | R), in bits. An empty or invalid matrix gives NaN."""
+    """I = H(S) − H(S | R), in bits.
+
+    Args:
+        counts: (..., stimuli, responses).
+
+    Returns:
+        A value for each matrix. An empty or invalid one gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.mutual_information([[3, 1], [0, 4]]):.3f}")
+        0.549
+    """
     return for_each_matrix(_mutual_information, counts)
 
 
 def information_transfer(counts: Counts) -> Float[Array, "*batch"]:
     """IT = I / H(S): the share of the stimulus information that reaches the response.
 
-    It is 1 for any permutation of a perfect matrix, and 0 when all rows have the same
-    proportions. From few trials it is far too high: see `estimate_it`. A matrix with fewer
-    than two stimuli gives NaN.
+    Args:
+        counts: (..., stimuli, responses).
+
+    Returns:
+        1 for any permutation of a perfect matrix, and 0 when all rows have the same proportions. From few trials it is
+        far too high: see `estimate_it`. A matrix with fewer than two stimuli gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.information_transfer([[3, 1], [0, 4]]):.3f}")
+        0.549
     """
     return for_each_matrix(raw_transfer, counts)
 

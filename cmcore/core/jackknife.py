@@ -22,17 +22,35 @@ class Jackknife(eqx.Module):
 def jackknife_it(counts: Counts) -> Jackknife:
     """The jackknife of information transfer, in one pass over each matrix.
 
-    Counts must be whole. The correction is NaN when leaving out a trial can leave a single
-    stimulus. Below five trials a row, much of the bias remains.
+    Args:
+        counts: (..., stimuli, responses), in whole trials.
+
+    Returns:
+        The corrected value, which keeps much of the bias below five trials a row. The correction is NaN when leaving
+        out a trial can leave a single stimulus.
+
+    Example:
+        >>> print(f"{cmcore.jackknife_it([[3, 1], [0, 4]]).value:.3f}")
+        0.411
     """
     return for_each_matrix(_jackknife_it, counts, whole=True)
 
 
 def jackknife(statistic: Callable[[Array], Array], counts: Counts) -> Jackknife:
-    """The jackknife of any statistic of one matrix. The statistic may return an array.
+    """The jackknife of any statistic, from replicates that are recomputed and subtracted.
 
-    Replicates are recomputed and subtracted, which magnifies the statistic's rounding error
-    by the number of trials. Past a few thousand trials, use float64.
+    That magnifies the statistic's rounding error by the number of trials. Past a few thousand, use float64.
+
+    Args:
+        statistic: A function of one matrix. It may return an array.
+        counts: (..., stimuli, responses), in whole trials.
+
+    Returns:
+        The corrected value, with the statistic's shape. An invalid matrix gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.jackknife(cmcore.information_transfer, [[3, 1], [0, 4]]).value:.3f}")
+        0.411
     """
     return for_each_matrix(_jackknife, counts, statistic, whole=True, cost=256)
 

@@ -31,10 +31,21 @@ class KMeans(eqx.Module):
 
 
 def kmeans(counts: Counts, n_clusters: int, *, key: PRNGKeyArray, restarts: int = 10) -> KMeans:
-    """Clusters the rows of each matrix by Lloyd's algorithm, keeping the best of several starts.
+    """Clusters the rows of each matrix by Lloyd's algorithm, from starts chosen by greedy k-means++.
 
-    Starts are chosen by greedy k-means++. Empty rows are ignored, and padding with them changes
-    nothing. With fewer distinct rows than clusters, the spare clusters stay empty.
+    Args:
+        counts: (..., rows, responses).
+        n_clusters: How many to find.
+        key: A JAX random key.
+        restarts: The number of starts, of which the best is kept.
+
+    Returns:
+        The clusters. Empty rows are ignored, and padding with them changes nothing. With fewer distinct rows than
+        clusters, the spare clusters stay empty.
+
+    Example:
+        >>> cmcore.kmeans([[9, 1], [8, 2], [1, 9]], 2, key=jax.random.key(0)).assignments.tolist()
+        [1, 1, 0]
     """
     if n_clusters < 1 or restarts < 1:
         raise ValueError(f"n_clusters and restarts must be at least 1; got {n_clusters} and {restarts}.")

@@ -32,9 +32,17 @@ def nal_r(
 ) -> Float[Array, "*batch 9"]:
     """Insertion gain in dB: max(0, 0.05·(H500 + H1000 + H2000) + 0.31·H(f) + k(f)) + gap(f) / 4.
 
-    The last axis of `thresholds` (air conduction, dB HL), of `constants` (k) and of the result is
-    `NAL_FREQUENCIES`. So is that of `air_bone_gap` (dB), unless it is one number. A threshold that is
-    not finite gives NaN for each gain that needs it.
+    Args:
+        thresholds: (..., 9) by air conduction in dB HL, at `NAL_FREQUENCIES`.
+        air_bone_gap: In dB, at those frequencies or as one number.
+        constants: k, at those frequencies.
+
+    Returns:
+        The gain at those frequencies. A threshold that is not finite gives NaN for each gain that needs it.
+
+    Example:
+        >>> print(f"{cmcore.nal_r([60] * 9, air_bone_gap=50)[3]:.1f}")
+        41.1
     """
     gain = jnp.maximum(_linear_gain(_per_frequency(thresholds), _per_frequency(constants)), 0)
     return gain + _conductive_gain(air_bone_gap)
@@ -45,8 +53,20 @@ def nal_rp(
 ) -> Float[Array, "*batch 9"]:
     """NAL-R with its two corrections for severe and profound loss.
 
-    It adds 0.2 × the excess of the three-frequency mean over 60 dB HL and, from 95 dB HL
-    at 2 kHz, moves gain to the low frequencies. For milder losses it equals `nal_r`.
+    It adds 0.2 × the excess of the three-frequency mean over 60 dB HL and, from 95 dB HL at 2 kHz, moves gain to the
+    low frequencies. For milder losses it equals `nal_r`.
+
+    Args:
+        thresholds: (..., 9) by air conduction in dB HL, at `NAL_FREQUENCIES`.
+        air_bone_gap: In dB, at those frequencies or as one number.
+        constants: k, at those frequencies.
+
+    Returns:
+        The gain at those frequencies. A threshold that is not finite gives NaN for each gain that needs it.
+
+    Example:
+        >>> print(f"{cmcore.nal_rp([80] * 9)[3]:.1f}")
+        41.8
     """
     return _nal_rp(_per_frequency(thresholds), _per_frequency(constants)) + _conductive_gain(air_bone_gap)
 

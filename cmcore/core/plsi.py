@@ -53,12 +53,24 @@ def plsi(
 ) -> PLSI:
     """Explains each row as a mixture of a few response groups.
 
-    The first start comes from a non-negative SVD, and `restarts` − 1 more are random. The fit
-    with the least divergence is kept. `sparsity` over 1, such as 1.05, is an exponent on
-    P(row | group) at each step. Empty rows are ignored, and an empty matrix gives NaN.
+    Gradients flow to the counts through the iterations, since the optimum is not unique. They take memory for about
+    2√iterations steps.
 
-    Gradients flow to the counts through the iterations, since the optimum is not unique. They
-    take memory for about 2√iterations steps.
+    Args:
+        counts: (..., rows, responses).
+        n_groups: How many to fit.
+        key: A JAX random key.
+        restarts: The first start comes from a non-negative SVD, and the rest are random. The best fit is kept.
+        iterations: The steps of EM.
+        sparsity: Over 1, such as 1.05, an exponent on P(row | group) at each step.
+        tolerance: The change in divergence below which a fit counts as converged.
+
+    Returns:
+        The model. Empty rows are ignored, and an empty matrix gives NaN.
+
+    Example:
+        >>> print(f"{cmcore.plsi([[9, 1], [8, 2], [1, 9]], 2, key=jax.random.key(0)).divergence:.2f}")
+        0.00
     """
     if min(n_groups, restarts, iterations) < 1 or not sparsity >= 1:
         raise ValueError(

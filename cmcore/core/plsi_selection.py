@@ -22,8 +22,20 @@ class GroupChoice(eqx.Module):
 def choose_n_groups(counts: Counts, most: int = 6, *, key: PRNGKeyArray) -> GroupChoice:
     """The fewest groups that predict held-out trials within one standard error of the best.
 
-    Trials are dealt into five folds, so counts must be whole. Each fold is predicted from the
-    other four, with one trial's worth of the overall responses added to each row's prediction.
+    Trials are dealt into five folds. Each is predicted from the other four, with one trial's worth of the overall
+    responses added to each row's prediction.
+
+    Args:
+        counts: (..., rows, responses), in whole trials.
+        most: The largest number to try.
+        key: A JAX random key.
+
+    Returns:
+        The number, and each number's likelihood. An invalid matrix gives -1 and NaN.
+
+    Example:
+        >>> cmcore.choose_n_groups([[90, 10], [10, 90]], 2, key=jax.random.key(0)).n_groups.item()
+        2
     """
     if most < 1:
         raise ValueError(f"most must be at least 1; got {most}.")

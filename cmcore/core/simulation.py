@@ -50,11 +50,24 @@ def simulate_estimators(
     estimators: Mapping[str, Callable[[Array], Any]] = ESTIMATORS,
     replications: int = 1000,
 ) -> Simulation:
-    """Bias, error and coverage, for true matrices × trials a row × estimators.
+    """Bias, error and coverage, for true matrices × trials a row × estimators, which all see the same samples.
 
-    Each stimulus of a true matrix is presented equally often. An estimator takes a batch of
-    matrices and returns an array, or a result with `value`. Its interval is `low` to `high`, or
-    else `value` ± 1.96 `standard_error`. All estimators see the same samples.
+    Args:
+        truth: (..., stimuli, responses). Each stimulus is presented equally often.
+        trials_per_row: The sizes to try.
+        key: A JAX random key.
+        estimators: Each takes a batch of matrices, and returns an array or a result with `value`. Its interval is `low`
+            to `high`, or else `value` ± 1.96 `standard_error`.
+        replications: The samples of each size.
+
+    Returns:
+        The measures. A matrix with fewer than two stimuli gives NaN.
+
+    Example:
+        >>> raw = {"raw": cmcore.information_transfer}
+        >>> result = cmcore.simulate_estimators([[1, 1], [1, 1]], [1], key=jax.random.key(0), estimators=raw)
+        >>> print(f"{result.bias.item():.1f}")
+        0.5
     """
     if replications < 2 or not len(trials_per_row) or any(n < 1 or n != int(n) for n in trials_per_row):
         raise ValueError(

@@ -30,11 +30,20 @@ class Sinfa(eqx.Module):
 def sinfa(counts: Counts, stimulus_features: Any, response_features: Any = None) -> Sinfa:
     """Shares out the transmitted information among features, holding the earlier ones constant.
 
-    Features are integer classes, of shape (stimuli, features) and (responses, features). Without
-    `response_features`, the responses are the stimuli. Give a response with no class a class of
-    its own. Each step takes the feature that transmits the largest share of what it has available.
-    A tie goes to the first column, and the analysis stops at a choice under 1% of the total.
-    The bits are raw, so few trials inflate them.
+    Each step takes the feature that transmits the largest share of what it has available. A tie goes to the first
+    column, and the analysis stops at a choice under 1% of the total.
+
+    Args:
+        counts: (..., stimuli, responses).
+        stimulus_features: Integer classes, of shape (stimuli, features).
+        response_features: The same for the responses, if they are not the stimuli. Give one with no class its own.
+
+    Returns:
+        The steps. The bits are raw, so few trials inflate them. An invalid matrix gives -1 and NaN.
+
+    Example:
+        >>> cmcore.sinfa([[5, 5, 0], [5, 5, 0], [0, 0, 9]], [[0, 0], [1, 0], [0, 1]]).order.tolist()
+        [1, -1]
     """
     rows = jnp.asarray(stimulus_features)
     columns = rows if response_features is None else jnp.asarray(response_features)

@@ -1,6 +1,5 @@
 """Reads audiograms from files."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -10,35 +9,38 @@ from cmcore.errors import Faults, listed
 from cmcore.files.headers import Shapes, begins_with, header_too_low, table_below, widest_row
 from cmcore.files.listing import Paths, list_files
 from cmcore.files.opening import Book, account_for, open_book
-from cmcore.files.options import ReadOptions
 from cmcore.files.outside_keys import Keyed, add_keys, check_one_person
 from cmcore.files.sheets import Sheet
+from cmcore.options import FileOptions, takes
+from cmcore.roles import AUDIOGRAM_ROLES, candidates
 from cmcore.tables.account import Reading
 from cmcore.tables.audiograms import NEEDED, convert_audiograms, finish_audiograms
 from cmcore.tables.dates import order_of
 from cmcore.tables.handed_out import hand_out
 from cmcore.tables.keys import similar_ids
-from cmcore.tables.roles import AUDIOGRAM_ROLES, candidates
 from cmcore.tables.table import Table
 from cmcore.tables.threshold_headings import threshold_columns
 
 
-def read_audiograms(
-    paths: Paths,
-    *,
-    columns: Mapping[str, str] | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Reads audiograms from files or folders, as a row for each threshold (docs/inputs.md).
+@takes(FileOptions)
+def read_audiograms(paths: Paths, **options: object) -> pd.DataFrame:
+    """Reads audiograms, long or wide (docs/inputs.md).
 
-    Where `no_response` is true, `threshold` is the level that went unheard, or null if it was not given.
+    Args:
+        paths: Files or folders.
+
+    Returns:
+        A row for each threshold. Where `no_response` is true, `threshold` is the level that went unheard, or null if it
+        was not given. Files that are ambiguous or hold no air thresholds raise `InputError`.
+
+    Example:
+        >>> cmcore.read_audiograms("demo/audiograms.csv").query("patient == 'sim-3'")["threshold"].tolist()
+        [10.0, 15.0, 30.0, 60.0, 75.0, 80.0]
     """
-    options = ReadOptions(columns or {}, date_order=date_order, encoding=encoding)
-    return hand_out("audiograms", load_audiograms(paths, options))
+    return hand_out("audiograms", load_audiograms(paths, FileOptions.of(options)))
 
 
-def load_audiograms(paths: Paths, options: ReadOptions) -> Reading:
+def load_audiograms(paths: Paths, options: FileOptions) -> Reading:
     (files, notes), faults = list_files(paths), Faults()
     books, found, frames = [], [], []
     for path in files:
@@ -55,17 +57,17 @@ def load_audiograms(paths: Paths, options: ReadOptions) -> Reading:
     return account_for(rows, books, used, [*notes, *similar_ids(rows)])
 
 
-def audiogram_header(sheet: Sheet, options: ReadOptions) -> int | None:
+def audiogram_header(sheet: Sheet, options: FileOptions) -> int | None:
     """The first row that has columns of thresholds."""
     return next((number for number, row in enumerate(sheet.top) if _is_header(options, row)), None)
 
 
-def _is_header(options: ReadOptions, row: list[str]) -> bool:
+def _is_header(options: FileOptions, row: list[str]) -> bool:
     roles = {number: role for role in AUDIOGRAM_ROLES for number in candidates(row, role, options.columns)}
     return bool(threshold_columns([roles.get(number, cell) for number, cell in enumerate(row) if cell]))
 
 
-def _tables(book: Book, options: ReadOptions, faults: Faults) -> list[Keyed]:
+def _tables(book: Book, options: FileOptions, faults: Faults) -> list[Keyed]:
     found, too_low = [], None
     for sheet in book.visible:
         header = audiogram_header(sheet, options)
@@ -85,7 +87,7 @@ def _tables(book: Book, options: ReadOptions, faults: Faults) -> list[Keyed]:
 def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
     """A row with a threshold or a device is data, and so is a frequency that was not tested."""
     is_data = np.zeros(len(table.cells), bool)
-    for name in threshold_columns(list(table.cells)):
+    for name in threshold_columns(list(table.cells.columns)):
         is_data |= begins_with(table.cells[name], r"[-−+>≥]?\s*\d|nr\b")
     if "device" in table.cells:
         is_data |= (table.cells["device"] != "").to_numpy() & ~shapes.lone

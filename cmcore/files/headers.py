@@ -11,7 +11,7 @@ from cmcore import limits
 from cmcore.errors import Faults, listed, quoted
 from cmcore.files.remarks import states_a_key
 from cmcore.files.sheets import Sheet, column_letters
-from cmcore.tables.roles import candidates, name_columns
+from cmcore.roles import candidates, name_columns
 from cmcore.tables.table import Table
 
 _CELLS_SEARCHED = 200_000  # for a header that is too far down
@@ -111,8 +111,8 @@ def _check_remarks(sheet: Sheet, rows: pd.Index, remark: np.ndarray, shapes: Sha
     """A heading among the data, such as "Left ear", may say something about the rows after it."""
     last = np.flatnonzero(~remark).max(initial=-1)
     faults = Faults()
-    among = np.flatnonzero(remark[: last + 1])
-    for place, cells in zip(among, sheet.rows(rows[among])):
+    among = np.flatnonzero(remark[: last + 1]).tolist()
+    for place, cells in zip(among, sheet.rows(rows[among].tolist())):
         if states_a_key(cells) or not (shapes.comment[place] or shapes.total[place]):
             text = " ".join(filter(None, cells))
             faults.add(
@@ -124,8 +124,8 @@ def _check_remarks(sheet: Sheet, rows: pd.Index, remark: np.ndarray, shapes: Sha
 
 def _account_for_unheaded(sheet: Sheet, cells: pd.DataFrame, header_row: int) -> None:
     faults = Faults()
-    for number, column in cells.items():
-        filled = column[column != ""]
+    for number in map(int, cells.columns):
+        filled = cells[number][cells[number] != ""]
         if len(filled) and sheet.widths and number >= sheet.widths[header_row]:
             faults.add(
                 f"{sheet.at(filled.index[0])}: more cells than the header has. "

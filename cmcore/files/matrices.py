@@ -11,16 +11,16 @@ from cmcore.files.matrix_axes import stimuli_are_across
 from cmcore.files.matrix_layout import ZEROS, Layout, axis_of, counterparts, is_amount
 from cmcore.files.matrix_lines import Matrix, without_summaries
 from cmcore.files.names import match_pattern
-from cmcore.files.options import ReadOptions
 from cmcore.files.remarks import states_a_key
 from cmcore.files.sheets import Sheet, column_letters
+from cmcore.options import TrialOptions
 from cmcore.sounds.spelling import clean_label, has_lost_letters, is_no_response, with_length_mark
 from cmcore.tables.table import Table
 
 _REMARKS = re.compile(r"remarks?|notes?|comments?", re.IGNORECASE)
 
 
-def matrix_table(sheet: Sheet, layout: Layout, options: ReadOptions) -> tuple[Table, list[int]]:
+def matrix_table(sheet: Sheet, layout: Layout, options: TrialOptions) -> tuple[Table, list[int]]:
     """A row for each cell that is not zero, and the numbers of the sheet's other rows, which may hold keys."""
     below = sheet.cells.iloc[layout.row + 1 :].to_numpy(object)
     shared = counterparts(layout.down, layout.across, options.labels)
@@ -105,7 +105,7 @@ def _note_other_columns(sheet: Sheet, layout: Layout, rows: np.ndarray, columns:
     return headings
 
 
-def _as_trials(matrix: Matrix, options: ReadOptions) -> Table:
+def _as_trials(matrix: Matrix, options: TrialOptions) -> Table:
     sheet, faults = matrix.sheet, Faults()
     for kind, labels in (("row", matrix.down), ("column", matrix.across)):
         spelled = pd.Index([with_length_mark(clean_label(label)) for label in labels])
@@ -129,7 +129,7 @@ def _as_trials(matrix: Matrix, options: ReadOptions) -> Table:
     return Table(sheet, pd.DataFrame(cells, index=np.array(matrix.rows)[rows]))
 
 
-def _stimuli_of_rows(matrix: Matrix, options: ReadOptions, faults: Faults) -> list[str]:
+def _stimuli_of_rows(matrix: Matrix, options: TrialOptions, faults: Faults) -> list[str]:
     if options.token_rows is None:
         responses = set(matrix.across)
         unlike = [label for label in matrix.down if label not in responses and label not in options.labels]

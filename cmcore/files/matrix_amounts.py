@@ -8,8 +8,8 @@ import pandas as pd
 
 from cmcore.errors import Faults, option, quoted
 from cmcore.files.matrix_layout import ZEROS
-from cmcore.files.options import ReadOptions
 from cmcore.files.sheets import Sheet
+from cmcore.options import TrialOptions
 from cmcore.tables import values
 
 _MOST_FAULTS = 20
@@ -48,7 +48,7 @@ def note_uneven_rows(sheet: Sheet, counts: np.ndarray, stimuli: list[str], rows:
 
 
 def as_counts(
-    sheet: Sheet, amounts: np.ndarray, marked_percent: bool, options: ReadOptions, faults: Faults
+    sheet: Sheet, amounts: np.ndarray, marked_percent: bool, options: TrialOptions, faults: Faults
 ) -> tuple[np.ndarray, bool]:
     """The cells, and whether they are still only proportions."""
     totals, whole = amounts.sum(1), bool((amounts % 1 == 0).all())

@@ -8,12 +8,12 @@ import numpy as np
 
 from cmcore import limits
 from cmcore.errors import InputError, listed
-from cmcore.files.options import ReadOptions
 from cmcore.files.sheets import MISSING, Sheet, is_broken
 from cmcore.files.summaries import summary_kind
+from cmcore.options import TrialOptions
+from cmcore.roles import plain, role_of
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.spelling import clean_label, folded, is_no_response, split_frame
-from cmcore.tables.roles import plain, role_of
 
 ZEROS = ("", "-", "–", "—", ".", "·")
 _NUMBER = re.compile(r"'?[-−+]?\s*[\d.,][\d.,\s'’]*([eE][+-]?\d+)?\s*%?")
@@ -41,7 +41,7 @@ def is_amount(cell: str) -> bool:
     return (cell not in ZEROS and _NUMBER.fullmatch(cell) is not None) or is_broken(cell) or cell == MISSING
 
 
-def find_matrix(sheet: Sheet, options: ReadOptions) -> Layout | None:
+def find_matrix(sheet: Sheet, options: TrialOptions) -> Layout | None:
     """The first row whose labels recur down a column, over cells that hold numbers."""
     if sheet.cells.shape[1] < 2:
         return None

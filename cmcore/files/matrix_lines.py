@@ -7,9 +7,9 @@ import numpy as np
 
 from cmcore.errors import Faults, listed, option, quoted
 from cmcore.files.matrix_layout import counterparts
-from cmcore.files.options import ReadOptions
 from cmcore.files.sheets import Sheet
 from cmcore.files.summaries import agrees, possible_values, summary_kind
+from cmcore.options import TrialOptions
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.spelling import MISSING_VALUES, clean_label, is_no_response, split_frame
 
@@ -40,7 +40,7 @@ class Matrix:
         return replace(self, amounts=self.amounts.T, typed=self.typed.T, down=self.across, across=self.down, rows=rows)
 
 
-def without_summaries(matrix: Matrix, options: ReadOptions) -> Matrix:
+def without_summaries(matrix: Matrix, options: TrialOptions) -> Matrix:
     """The lines that are sounds. A line that is neither a sound nor a true summary is refused."""
     row_kinds, column_kinds = _kinds(matrix.down, matrix.across), _kinds(matrix.across, matrix.down)
     faults = Faults()
@@ -81,7 +81,7 @@ def _settle_strangers(
     matrix: Matrix,
     row_kinds: list[str | None],
     kinds: list[str | None],
-    options: ReadOptions,
+    options: TrialOptions,
     faults: Faults,
     line: str,
 ) -> None:
@@ -113,7 +113,7 @@ def _settle_strangers(
             )
 
 
-def _summary_held(sounds: Matrix, stated: np.ndarray, typed: np.ndarray, options: ReadOptions) -> str | None:
+def _summary_held(sounds: Matrix, stated: np.ndarray, typed: np.ndarray, options: TrialOptions) -> str | None:
     kinds = ("total", "errors", "correct")
     return next((kind for kind in kinds if not _disagreements(sounds, kind, stated, typed, options, strict=True)), None)
 
@@ -140,7 +140,7 @@ def _is_spelled_like(label: str, labels: list[str]) -> bool:
 
 
 def _disagreements(
-    sounds: Matrix, kind: str, stated: np.ndarray, typed: np.ndarray, options: ReadOptions, *, strict: bool = False
+    sounds: Matrix, kind: str, stated: np.ndarray, typed: np.ndarray, options: TrialOptions, *, strict: bool = False
 ) -> list[tuple[int, str]]:
     """The rows that a column of summaries does not fit. Unless `strict`, it may also be of columns or of the whole."""
     same = counterparts(sounds.down, sounds.across, options.labels)

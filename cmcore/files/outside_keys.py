@@ -9,7 +9,7 @@ from cmcore.errors import Faults, InputError, listed, option, quoted
 from cmcore.files.names import keys_in_name
 from cmcore.files.remarks import Remark, note_unused, read_remarks
 from cmcore.files.sheets import Sheet
-from cmcore.tables.roles import plain
+from cmcore.roles import plain
 from cmcore.tables.table import Table
 
 _OCCASION = r"(sheet|tabelle|feuil|hoja|blad|foglio|visit|session|test|run|block|day|week|month|year|v|t)"

@@ -10,24 +10,35 @@ from cmcore.errors import InputError, option
 from cmcore.files.headers import Shapes, find_header, header_too_low, is_prose, table_below, widest_row
 from cmcore.files.listing import Paths, list_files
 from cmcore.files.opening import Book, account_for, open_book
-from cmcore.files.options import ReadOptions
 from cmcore.files.remarks import note_unused, read_remarks
 from cmcore.files.sheets import Sheet
+from cmcore.options import FileOptions, takes
+from cmcore.roles import candidates
 from cmcore.tables.account import Reading
 from cmcore.tables.handed_out import hand_out
 from cmcore.tables.patients import convert_patients, finish_patients
-from cmcore.tables.roles import candidates
 from cmcore.tables.table import Origin, Table
 
 
-def read_patients(
-    paths: Paths, *, columns: Mapping[str, str] | None = None, encoding: str | None = None
-) -> pd.DataFrame:
-    """Reads a row for each patient. Other columns stay text, under names such as `date_of_birth`."""
-    return hand_out("patients", load_patients(paths, ReadOptions(columns or {}, encoding=encoding)))
+@takes(FileOptions)
+def read_patients(paths: Paths, **options: object) -> pd.DataFrame:
+    """Reads the details that a report's header shows.
+
+    Args:
+        paths: Files or folders.
+
+    Returns:
+        A row for each patient. The other columns stay text, under names such as `date_of_birth`. Two different rows
+        for one patient raise `InputError`.
+
+    Example:
+        >>> cmcore.read_patients("demo/patients.csv")["name"][0]
+        'Simulated patient 1'
+    """
+    return hand_out("patients", load_patients(paths, FileOptions.of(options)))
 
 
-def load_patients(paths: Paths, options: ReadOptions) -> Reading:
+def load_patients(paths: Paths, options: FileOptions) -> Reading:
     files, notes = list_files(paths)
     books = [open_book(path, options.encoding) for path in files]
     used: dict[Origin, pd.DataFrame] = {}
@@ -36,7 +47,7 @@ def load_patients(paths: Paths, options: ReadOptions) -> Reading:
             table, outside = table_below(sheet, header, ["patient"], options.columns, _find_remarks)
             remarks = read_remarks(sheet, outside, ("device", "clinician"))
             for role, remark in remarks.keys.items():
-                table.fill(next((name for name in table.cells if name.casefold() == role), role), remark.value)
+                table.fill(next((name for name in table.cells.columns if name.casefold() == role), role), remark.value)
             note_unused(sheet, remarks.unused)
             used[sheet] = convert_patients(table)
     return account_for(finish_patients(list(used), list(used.values())), books, used, notes)
@@ -63,7 +74,7 @@ def _find_remarks(table: Table, shapes: Shapes) -> np.ndarray:
     ids = table.cells["patient"].astype("str")
     is_note = (
         ~ids.map(lambda text: any(map(str.isalnum, text))).astype(bool)
-        | (ids.str.split().str.len() > 2)
+        | (ids.str.count(" ") > 1)
         | ids.str.contains(": ")
     )
     return (shapes.lone & is_note.to_numpy()) | shapes.first.astype("str").map(is_prose).to_numpy(bool)

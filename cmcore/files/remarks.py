@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cmcore.errors import InputError, listed, quoted
 from cmcore.files.sheets import Sheet
-from cmcore.tables.roles import plain, rank_of, role_of
+from cmcore.roles import plain, rank_of, role_of
 
 NAMED_KEYS = ("patient", "date", "ear", "condition", "snr", "sitting", "device")
 KEY_ROLES = (*NAMED_KEYS, "aided", "conduction", "masked")

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from cmcore.tables.roles import plain
+from cmcore.roles import plain
 
 _KINDS = {
     "total": r"(row|col|column|grand)?(totals?|sums?)|all|σ|(n|no|number|total)?(of)?trials",

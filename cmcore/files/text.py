@@ -105,7 +105,8 @@ def _layout(text: str, name: str) -> tuple[str, list[int]]:
 def _cells(text: str, name: str, delimiter: str, widths: list[int]) -> pd.DataFrame:
     try:
         cells = pd.read_csv(
-            io.BytesIO(_with_missing_marked(text, delimiter).encode()),
+            # A blank row keeps pandas from taking any column for numbers, which would lose the zeros of 007.
+            io.BytesIO(_with_missing_marked(text, delimiter).encode() + b"\n\n"),
             sep=delimiter,
             header=None,
             names=range(max(1, *widths)),
@@ -124,7 +125,7 @@ def _cells(text: str, name: str, delimiter: str, widths: list[int]) -> pd.DataFr
         raise InputError(f'{place}: not a table, or a quote (") is never closed.') from None
     last = text[-10_000:].rpartition("\n")[2]
     if "\r" not in last and last[:1] != "#" and len(widths) > 2 and 0 < last.count(delimiter) < min(widths[-3:-1]) - 1:
-        raise InputError(f"{name}, line {len(cells)}: the file ends in mid-row. Was it cut short?")
+        raise InputError(f"{name}, line {len(cells) - 1}: the file ends in mid-row. Was it cut short?")
     return pd.DataFrame({number: _stripped(column.array) for number, column in cells.items()}, copy=False)
 
 

@@ -61,7 +61,7 @@ def _lone_remarks(table: Table, rows: np.ndarray, plain: np.ndarray) -> list[boo
     sounds = sounds_of(frozenset(repeats.index), frozenset(texts))
 
     remarks = []
-    for (row, text), once in zip(texts.items(), ~texts.duplicated(keep=False)):
+    for row, text, once in zip(texts.index, texts, ~texts.duplicated(keep=False)):
         is_note = re.match(r"#+(\s|$)|[^:]{3,}:(\s|$)", text) or len(text.split()) > 2 >= most_words
         remarks.append(bool(is_note or (lacks_a_column and text not in sounds)))
         if not remarks[-1] and closed_set and once and text not in sounds:

@@ -9,21 +9,25 @@ from cmcore.files.headers import find_header, header_too_low, table_below, wides
 from cmcore.files.matrices import matrix_table
 from cmcore.files.matrix_layout import find_matrix
 from cmcore.files.opening import Book
-from cmcore.files.options import ReadOptions
 from cmcore.files.outside_keys import Keyed, add_keys
 from cmcore.files.remarks import DETAILS, NAMED_KEYS
 from cmcore.files.sheets import Sheet
 from cmcore.files.trial_rows import check_second_sitting, find_remarks
-from cmcore.tables.roles import TRIAL_ROLES, candidates
+from cmcore.options import TrialOptions
+from cmcore.roles import TRIAL_ROLES, candidates
+from cmcore.tables.schemas import is_result_table
 
 _NEEDED = ("stimulus", "response")
 _NOTES = re.compile(r"read ?me|notes?|instructions?|info|about|summary|legend|how to.*", re.IGNORECASE)
 
 
-def trial_tables(book: Book, options: ReadOptions, faults: Faults, *, alone: bool) -> list[Keyed]:
+def trial_tables(book: Book, options: TrialOptions, faults: Faults, *, alone: bool) -> list[Keyed]:
     """The tables of a file. Unless it is `alone`, a sheet that plainly holds something else is passed over."""
     found, only_sheet = [], alone and len(book.sheets) == 1
     for sheet in book.visible:
+        if not only_sheet and sheet.top and is_result_table(sheet.top[0]):
+            sheet.note("left out, as a table of cmcore's own results.")
+            continue
         with faults.gathered():
             keyed = _keyed_table(sheet, options)
             if keyed and len(keyed.table.cells):
@@ -41,11 +45,11 @@ def trial_tables(book: Book, options: ReadOptions, faults: Faults, *, alone: boo
     return found
 
 
-def _is_header(options: ReadOptions, row: list[str]) -> bool:
+def _is_header(options: TrialOptions, row: list[str]) -> bool:
     return all(candidates(row, role, options.columns) for role in _NEEDED)
 
 
-def _keyed_table(sheet: Sheet, options: ReadOptions) -> Keyed | None:
+def _keyed_table(sheet: Sheet, options: TrialOptions) -> Keyed | None:
     header = find_header(sheet, _NEEDED, options.columns)
     layout = None
     # A matrix may have just the words "Stimulus" and "Response" over it.
@@ -79,7 +83,7 @@ def _check_none_unnamed(found: list[Keyed], faults: Faults) -> None:
             faults.add(f'{lacking[0].place}: it names no {role}, and other sheets do. Add a row "{role.title()}: …".')
 
 
-def _no_header(sheet: Sheet, options: ReadOptions) -> str:
+def _no_header(sheet: Sheet, options: TrialOptions) -> str:
     headings = widest_row(sheet)
     if not headings:
         return f"{sheet.place}: it is empty."
@@ -93,7 +97,7 @@ def _no_header(sheet: Sheet, options: ReadOptions) -> str:
     )
 
 
-def _holds_something_else(sheet: Sheet, options: ReadOptions) -> bool:
+def _holds_something_else(sheet: Sheet, options: TrialOptions) -> bool:
     if sum(sum(map(bool, row)) > 1 for row in sheet.top) < 2:
         return True
     if _NOTES.fullmatch(sheet.name or sheet.path.stem) or audiogram_header(sheet, options) is not None:

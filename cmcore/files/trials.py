@@ -1,7 +1,6 @@
 """Reads trial tables and matrices from files as one validated frame."""
 
 import hashlib
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,14 @@ import pandas as pd
 from cmcore.errors import Faults, InputError, listed, option, quoted
 from cmcore.files.listing import Paths, list_files
 from cmcore.files.opening import account_for, open_book
-from cmcore.files.options import ReadOptions
 from cmcore.files.outside_keys import Keyed, check_one_person
 from cmcore.files.trial_sheets import trial_tables
+from cmcore.options import TrialOptions, takes
+from cmcore.roles import KEYS, TRIAL_ROLES
 from cmcore.tables.account import Reading
 from cmcore.tables.dates import order_of
 from cmcore.tables.handed_out import hand_out
-from cmcore.tables.roles import KEYS, TRIAL_ROLES
+from cmcore.tables.selection import select
 from cmcore.tables.table import recode
 from cmcore.tables.trials import convert_trials, finish_trials
 
@@ -23,35 +23,29 @@ from cmcore.tables.trials import convert_trials, finish_trials
 _SURELY_A_COPY = 20
 
 
-def read_trials(
-    paths: Paths,
-    *,
-    columns: Mapping[str, str] | None = None,
-    labels: Mapping[str, str] | None = None,
-    name: str | None = None,
-    date_order: str | None = None,
-    values: str | None = None,
-    token_rows: str | None = None,
-    trials_per_row: int | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Reads trial tables and confusion matrices from files or folders (docs/inputs.md).
+@takes(TrialOptions)
+def read_trials(paths: Paths, **options: object) -> pd.DataFrame:
+    """Reads trial tables and confusion matrices (docs/inputs.md). Whatever is left out is named in the log.
 
-    `columns` maps a role to a column, as in {"stimulus": "C"}, and `labels` respells labels.
-    `name` is a pattern for file or sheet names, such as "{patient}_{date}". `date_order` is "day"
-    or "month". For matrices, `values` is "counts" or "percent", `token_rows` is a pattern such as
-    "{stimulus}_{talker}", and `trials_per_row` turns percentages into counts.
+    Args:
+        paths: Files or folders.
 
-    Raises `InputError`, with every fault in one message.
+    Returns:
+        A row for each trial, or for `count` alike. A no-response is a null `response`, and quiet an infinite `snr`.
+        Files that are ambiguous or hold no trials raise `InputError`, with every fault in one message.
+
+    Example:
+        >>> cmcore.read_trials("demo/matrix.csv")["count"].sum().item()
+        160.0
     """
-    options = ReadOptions(columns or {}, labels or {}, name, date_order, values, token_rows, trials_per_row, encoding)
-    return hand_out("trials", load_trials(paths, options))
+    given = TrialOptions.of(options)
+    return hand_out("trials", select(load_trials(paths, given, given), given, given))
 
 
-def load_trials(paths: Paths, options: ReadOptions, *, every_column: bool = True) -> Reading:
+def load_trials(paths: Paths, options: TrialOptions, given: TrialOptions) -> Reading:
     """The trials with their text categorical, which is faster to count, and the account of the reading.
 
-    With `every_column`, a mapped column that no table has is refused as a likely slip.
+    A column that was `given` for this run, and that no table has, is refused as a likely slip.
     """
     (files, notes), faults = list_files(paths), Faults()
     books, found, frames = [], [], []
@@ -62,28 +56,27 @@ def load_trials(paths: Paths, options: ReadOptions, *, every_column: bool = True
             order = options.date_order or order_of(cell for keyed in own for cell in keyed.table.values("date"))
             found += own
             frames += [_converted(keyed, options, order, faults) for keyed in own]
-    if every_column and found:
-        _check_mapped_columns(found, options, faults)
+    if found:
+        _check_mapped_columns(found, given, faults)
     faults.raise_any()
     if not frames:
-        hidden = [sheet.place for book in books for sheet in book.sheets if sheet.hidden]
-        more = f" Hidden sheets are left out: {listed(hidden)}." if hidden else ""
-        raise InputError(f"There are no trials in {listed(file.name for file in files)}.{more}")
+        reasons = [f"{note.place}: {note.text}" for book in books for sheet in book.sheets for note in sheet.notes]
+        raise InputError("\n".join([f"There are no trials in {listed(file.name for file in files)}.", *reasons[:20]]))
 
     trials = frames[0] if len(frames) == 1 else _concatenate(_without_copies(found, frames))
     trials, about_trials = finish_trials(trials)
     return account_for(trials, books, {keyed.sheet: frame for keyed, frame in zip(found, frames)}, notes + about_trials)
 
 
-def _converted(keyed: Keyed, options: ReadOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
+def _converted(keyed: Keyed, options: TrialOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
     frame = convert_trials(keyed.table, options.labels, date_order, faults)
-    for name in frame.columns.difference(TRIAL_ROLES):
+    for name in frame.columns.difference(list(TRIAL_ROLES)):
         texts = frame[name].cat.categories
         frame[name] = recode(frame[name].cat.codes.to_numpy(), texts.where(texts != ""))
     return frame
 
 
-def _check_mapped_columns(found: list[Keyed], options: ReadOptions, faults: Faults) -> None:
+def _check_mapped_columns(found: list[Keyed], options: TrialOptions, faults: Faults) -> None:
     typed = {heading.casefold() for keyed in found for _, heading in keyed.table.headings.values()}
     for role, name in options.columns.items():
         if role in TRIAL_ROLES and name.casefold() not in typed:
@@ -99,7 +92,7 @@ def _without_copies(found: list[Keyed], frames: list[pd.DataFrame]) -> list[pd.D
         visits = frame.groupby(["patient", "date"], dropna=False, observed=True).indices
         keep = np.ones(len(frame), bool)
         for rows in [slice(None), *(rows for rows in visits.values() if len(rows) >= _SURELY_A_COPY)]:
-            first = seen.setdefault(hashlib.sha256(hashes[rows]).digest(), keyed)
+            first = seen.setdefault(hashlib.sha256(hashes[rows].tobytes()).digest(), keyed)
             if first is not keyed and keep[rows].any():
                 keep[rows] = False
                 keyed.sheet.note(

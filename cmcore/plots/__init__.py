@@ -1,4 +1,7 @@
-"""Charts. Each takes result frames and an optional `ax=`, and returns a matplotlib figure."""
+"""Charts. Each takes result frames and an optional `ax=`, and returns a matplotlib figure.
+
+In their examples, `trials` is the demo's trials.csv as `read_trials` gives it, and `visits` its visits-simulated.xlsx.
+"""
 
 import lazy_loader
 

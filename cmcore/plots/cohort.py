@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cmcore.plots import style
-from cmcore.plots.style import GREY, chart, short
+from cmcore.plots.style import GREY, NEW_AXES, chart, short
 from cmcore.sounds.alphabets import in_phonetic_order
 
 _MOST_NAMED = 14
@@ -33,13 +33,33 @@ def _diagonal(ax: Axes, top: float, rows: pd.DataFrame, measure: str) -> None:
 
 
 @chart
-def error_curves(curves: pd.DataFrame, *, ax: Axes, legend: bool = True, ears: list[str] | None = None) -> None:
-    """Each ear's error against SNR in one condition, from the `curves` table. `ears` fixes their looks."""
+def error_curves(
+    curves: pd.DataFrame, *, ax: Axes = NEW_AXES, legend: bool = True, ears: list[str] | None = None
+) -> None:
+    """Each ear's error against SNR in one condition.
+
+    Args:
+        curves: Rows of the `curves` table.
+        legend: Whether to name the ears.
+        ears: Names such as "007 L", whose order fixes their looks.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several conditions raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "curves")["curves"].query("condition == 'flat'")
+        >>> figure = cmcore.plots.error_curves(rows)
+    """
     style.one_test(curves, "condition")
     rows = curves[curves["snr"].notna()].sort_values("snr")
     places, names = style.snr_axis(ax, rows["snr"]), ears or sorted(set(ear_names(rows)))
     for (name, _), own in rows.groupby([ear_names(rows), "date"], dropna=False):
-        look = style.look(names.index(name)) if len(names) <= _MOST_NAMED else {"color": GREY, "lw": 0.4, "marker": "."}
+        look = (
+            style.look(names.index(str(name)))
+            if len(names) <= _MOST_NAMED
+            else {"color": GREY, "lw": 0.4, "marker": "."}
+        )
         style.joined_points(
             ax, own["snr"].map(places), 100 * (1 - own["score"]), own["common"], look | {"markersize": 3}
         )
@@ -50,8 +70,20 @@ def error_curves(curves: pd.DataFrame, *, ax: Axes, legend: bool = True, ears: l
 
 
 @chart
-def condition_scatter(changes: pd.DataFrame, *, ax: Axes) -> None:
-    """Each ear's matched error in the baseline against the other condition, from the `changes` table."""
+def condition_scatter(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """Each ear's matched error in the baseline against the other condition.
+
+    Args:
+        changes: Rows of the `changes` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several pairs of conditions raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "changes")["changes"]
+        >>> figure = cmcore.plots.condition_scatter(rows)
+    """
     rows = changes[(changes["unit"] == "ear") & changes["verdict"].notna()]
     x, y = (100 * (1 - rows[f"score_{side}"]) for side in ("baseline", "against"))
     _diagonal(ax, min(100, 20 * (max(x.max(), y.max()) // 20 + 1)), rows, "Error (%)")
@@ -76,8 +108,20 @@ def condition_scatter(changes: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @chart
-def chance_bars(shares: pd.DataFrame, *, ax: Axes) -> None:
-    """The share in each category beside what shuffling gives, from the `arrows` or `move_shares` table."""
+def chance_bars(shares: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """The share in each category beside what shuffling gives.
+
+    Args:
+        shares: Rows of the `arrows` or `move_shares` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several pairs of conditions raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "arrows")["arrows"]
+        >>> figure = cmcore.plots.chance_bars(rows)
+    """
     style.one_test(shares, "baseline", "against")
     x = np.arange(len(shares))
     seen = ax.bar(x - 0.19, 100 * shares["share"], 0.38, color="#2f6ea8")
@@ -90,8 +134,21 @@ def chance_bars(shares: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @chart
-def arrow_counts(counts: pd.DataFrame, *, ax: Axes, legend: bool = True) -> None:
-    """The arrow categories of each ear, stimulus or token, from the `arrow_counts` table."""
+def arrow_counts(counts: pd.DataFrame, *, ax: Axes = NEW_AXES, legend: bool = True) -> None:
+    """The arrow categories of each ear, stimulus or token.
+
+    Args:
+        counts: Rows of the `arrow_counts` table.
+        legend: Whether to give the key.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several pairs of conditions or kinds of item raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "arrow_counts")["arrow_counts"].query("by == 'ear'")
+        >>> figure = cmcore.plots.arrow_counts(rows)
+    """
     style.one_test(counts, "baseline", "against", "by")
     table = counts.pivot(index="item", columns="arrow", values="count").reindex(columns=list(_ARROW_FILLS)).fillna(0)
     table = table if counts["by"].iloc[0] == "ear" else table.loc[in_phonetic_order(table.index)]
@@ -104,8 +161,20 @@ def arrow_counts(counts: pd.DataFrame, *, ax: Axes, legend: bool = True) -> None
 
 
 @chart
-def token_differences(token_errors: pd.DataFrame, *, ax: Axes) -> None:
-    """The mean error of every token of each stimulus at one SNR, from the `token_errors` table."""
+def token_differences(token_errors: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """The mean error of every token of each stimulus at one SNR.
+
+    Args:
+        token_errors: Rows of the `token_errors` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several SNRs raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "token_errors")["token_errors"].query("snr == 6")
+        >>> figure = cmcore.plots.token_differences(rows)
+    """
     style.one_test(token_errors, "snr")
     order = token_errors.groupby("stimulus")["error"].mean().sort_values(kind="stable").index.tolist()
     conditions, entries = list(style.series(token_errors, "condition")), []
@@ -121,8 +190,21 @@ def token_differences(token_errors: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @chart
-def angle_scatter(angles: pd.DataFrame, statistic: str = "mean", *, ax: Axes) -> None:
-    """Each token's "mean" or "sd" of the angle in one condition against the other, from the `angles` table."""
+def angle_scatter(angles: pd.DataFrame, statistic: str = "mean", *, ax: Axes = NEW_AXES) -> None:
+    """Each token's angle to the correct answer, in one condition against the other.
+
+    Args:
+        angles: Rows of the `angles` table.
+        statistic: "mean" or "sd".
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several pairs of conditions raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "angles")["angles"]
+        >>> figure = cmcore.plots.angle_scatter(rows, "sd")
+    """
     _diagonal(ax, 90 if statistic == "mean" else 65, angles, "Mean (°)" if statistic == "mean" else "SD (°)")
     ax.plot(
         angles[f"{statistic}_baseline"],

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cmcore.plots import style
-from cmcore.plots.style import GREY, chart
+from cmcore.plots.style import GREY, NEW_AXES, chart
 
 
 def _reference_curves(ax: Axes, highest: float) -> None:
@@ -32,10 +32,23 @@ def _name_points(ax: Axes, points: Iterable[tuple[float, float, str]]) -> None:
 
 
 @chart
-def entropy_chart(rows: pd.DataFrame, *, ax: Axes, by: str | None = "condition", names: str | None = None) -> None:
-    """Rows of `tokens`, `stimuli` or `clusters`. `names` is a column that labels the points with most error.
+def entropy_chart(
+    rows: pd.DataFrame, *, ax: Axes = NEW_AXES, by: str | None = "condition", names: str | None = None
+) -> None:
+    """The H(Pe) chart. It draws `scatter` where the table has it, so that silence does not look like consistency.
 
-    Where the table has `scatter`, that is drawn, so that silence does not look like consistency.
+    Args:
+        rows: Rows of the `tokens`, `stimuli` or `clusters` table.
+        by: The column that tells series apart.
+        names: A column that labels the points with most error.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Equal points coincide.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "stimuli")["stimuli"].query("patient == 'sim-3'")
+        >>> figure = cmcore.plots.entropy_chart(rows, names="stimulus")
     """
     rows = rows.assign(entropy=rows["scatter"].fillna(rows["entropy"])) if "scatter" in rows else rows
     _reference_curves(ax, rows["entropy"].max())
@@ -50,8 +63,20 @@ def entropy_chart(rows: pd.DataFrame, *, ax: Axes, by: str | None = "condition",
 
 
 @chart
-def entropy_change(changes: pd.DataFrame, *, ax: Axes) -> None:
-    """Each stimulus of one comparison before and after, from the `changes` table."""
+def entropy_change(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """The H(Pe) chart of one comparison's stimuli, before and after.
+
+    Args:
+        changes: Rows of the `changes` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several comparisons raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "changes")["changes"].query("patient == 'sim-3'")
+        >>> figure = cmcore.plots.entropy_change(rows)
+    """
     rows = changes[changes["unit"] == "stimulus"]
     style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
     errors = 100 * (1 - rows[["score_baseline", "score_against"]].to_numpy())

@@ -8,17 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
-from cmcore.plots.style import chart, key, one_test, rules, unjoined
+from cmcore.plots.style import NEW_AXES, chart, key, one_test, rules, unjoined
 from cmcore.tables.wording import ear_name
 
-_EARS: dict[Any, dict[str, Any]] = {
+_EARS: dict[object, dict[str, Any]] = {
     "R": {"color": "#c1121f", "marker": "o", "linestyle": "-"},
     "L": {"color": "#0050a0", "marker": "x", "linestyle": "--"},
 }
 _OTHER = {"color": "#3b3b3b", "marker": "s", "linestyle": ":"}
 _CARET = Path([(-1, -0.5), (0, 0.5), (1, -0.5)])
 # By ear, bone conduction and masking: △ □, < > and [ ].
-_SYMBOLS: dict[tuple[Any, ...], Any] = {
+_SYMBOLS: dict[tuple[object, ...], str | Path] = {
     ("R", False, True): "^",
     ("L", False, True): "s",
     ("R", True, False): Path([(0.5, 1), (-0.5, 0), (0.5, -1)]),
@@ -28,7 +28,7 @@ _SYMBOLS: dict[tuple[Any, ...], Any] = {
 }
 
 
-def _style(ear: Any) -> dict[str, Any]:
+def _style(ear: object) -> dict[str, Any]:
     return _EARS.get(ear, _OTHER) | {"markerfacecolor": "none", "markersize": 6, "markeredgewidth": 1.2}
 
 
@@ -41,8 +41,20 @@ def _frequency_axis(ax: Axes, lowest: float, highest: float) -> np.ndarray:
 
 
 @chart
-def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
-    """One patient's thresholds. A no-response is an arrow, and the line does not join it."""
+def audiogram(audiograms: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """One patient's thresholds. A no-response is an arrow, and the line does not join it.
+
+    Args:
+        audiograms: Rows of `read_audiograms`.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several patients or dates raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.read_audiograms("demo/audiograms.csv").query("patient == 'sim-1'")
+        >>> figure = cmcore.plots.audiogram(rows)
+    """
     one_test(audiograms, "patient")
     octaves = _frequency_axis(ax, min(125, audiograms["frequency"].min()), max(8000, audiograms["frequency"].max()))
     top = -20 if (audiograms["threshold"] < -10).any() else -10
@@ -64,9 +76,9 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes) -> None:
     key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=1.4)
 
 
-def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -> list[tuple[Line2D, str]]:
+def _curve(ax: Axes, rows: pd.DataFrame, ear: object, *, bone: bool, aided: bool) -> list[tuple[Line2D, str]]:
     """Draws one ear's thresholds of one kind, and gives their entries for the key."""
-    style, side = _style(ear), {"R": -1, "L": 1}.get(ear, 0)
+    style, side = _style(ear), {"R": -1, "L": 1}.get(str(ear), 0)
     rows = rows.assign(octave=np.log2(rows["frequency"].to_numpy(float)) + 0.16 * side * bone)
     if not bone:
         joined = rows.drop_duplicates("frequency", keep="last")  # the masked one, where there are both
@@ -77,7 +89,7 @@ def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -
         levels = own["threshold"].fillna(70 if bone else 120)  # where audiometers commonly end
         points = ax.plot(own["octave"], levels, clip_on=False, **unjoined(style, marker=marker))[0]
         kinds = ["aided"] * aided + ["masked"] * bool(masked) + ["bone"] * bone
-        entries.append((points, " ".join([(ear_name(ear).split() or ["Threshold"])[0], *kinds])))
+        entries.append((points, " ".join([(ear_name(str(ear)).split() or ["Threshold"])[0], *kinds])))
         for octave, level in zip(own["octave"][own["no_response"]], levels[own["no_response"]]):
             arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
             ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)
@@ -85,14 +97,26 @@ def _curve(ax: Axes, rows: pd.DataFrame, ear: Any, *, bone: bool, aided: bool) -
 
 
 @chart
-def prescribed_gain(prescription: pd.DataFrame, *, ax: Axes) -> None:
-    """One patient's insertion gain against frequency."""
+def prescribed_gain(prescription: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """One patient's insertion gain against frequency.
+
+    Args:
+        prescription: Rows of `prescribe`.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several patients or dates raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.prescribe(cmcore.read_audiograms("demo/audiograms.csv")).query("patient == 'sim-1'")
+        >>> figure = cmcore.plots.prescribed_gain(rows)
+    """
     one_test(prescription, "patient")
     _frequency_axis(ax, 250, 6000)
     entries = []
     for ear, rows in prescription.groupby("ear", dropna=False):
         one_test(rows, "date")
-        entries.append((ax.plot(np.log2(rows["frequency"]), rows["gain"], **_style(ear))[0], ear_name(ear)))
+        entries.append((ax.plot(np.log2(rows["frequency"]), rows["gain"], **_style(ear))[0], ear_name(str(ear))))
     top = 10 * int(max(20, prescription["gain"].fillna(0).max()) // 10 + 1)
     ax.set(ylim=(-top / 20, top), yticks=range(0, top + 1, 10), ylabel="Insertion gain (dB)")
     rules(ax, range(0, top + 1, 10))

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cmcore.plots import style
-from cmcore.plots.style import GREY, chart
+from cmcore.plots.style import GREY, NEW_AXES, chart
 
 # The tetrahedron is seen in parallel projection, with its edge from corner 1 to corner 3 at the back.
 _CORNERS = {
@@ -18,8 +18,21 @@ _CORNERS = {
 
 
 @chart
-def plsi_simplex(weights: pd.DataFrame, *, ax: Axes, by: str = "condition") -> None:
-    """Each row of one item's `group_weights`, with 2 to 4 groups, marked by "condition" or by "cluster"."""
+def plsi_simplex(weights: pd.DataFrame, *, ax: Axes = NEW_AXES, by: str = "condition") -> None:
+    """Each row of one item as a mixture of 2 to 4 PLSI groups.
+
+    Args:
+        weights: Rows of the `group_weights` table.
+        by: "condition" or "cluster", which marks the points.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several items or numbers of groups raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "group_weights")["group_weights"].query("item == 'f1_sa' and n_groups == 3")
+        >>> figure = cmcore.plots.plsi_simplex(rows)
+    """
     style.one_test(weights, "item", "n_groups")
     size = weights["n_groups"].iloc[0]
     if size not in _CORNERS:

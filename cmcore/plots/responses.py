@@ -10,8 +10,9 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from cmcore.plots import style
-from cmcore.plots.style import chart, short
+from cmcore.plots.style import NEW_AXES, chart, short
 from cmcore.sounds.alphabets import in_phonetic_order
+from cmcore.tables.schemas import records
 
 # From dark to light, so that they stay apart in grey.
 _FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")
@@ -23,21 +24,31 @@ def matrix_of(confusions: pd.DataFrame, values: str) -> pd.DataFrame:
     stimuli = in_phonetic_order(confusions["stimulus"])
     others = in_phonetic_order(set(confusions["response"].dropna()) - set(stimuli), stimuli)
     responses = [*stimuli, *others, *([""] if confusions["response"].isna().any() else [])]
-    rows, columns = pd.Index(stimuli), pd.Index(responses)
-    cells = np.zeros((len(rows), len(columns)))
-    cells[rows.get_indexer(confusions["stimulus"]), columns.get_indexer(confusions["response"].fillna(""))] = (
-        confusions[values]
-    )
-    return pd.DataFrame(cells, rows, columns)
+    filled = confusions.assign(response=confusions["response"].fillna(""))
+    cells = filled.pivot(index="stimulus", columns="response", values=values)
+    return cells.reindex(index=stimuli, columns=responses).fillna(0.0)
 
 
 @chart
-def heat_map(confusions: pd.DataFrame, *, ax: Axes) -> None:
-    """One test's confusion matrix, from the `confusions` table, shaded by each row's shares."""
+def heat_map(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """One test's confusion matrix, shaded by each row's shares.
+
+    Args:
+        confusions: Rows of the `confusions` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several tests raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "confusions")["confusions"]
+        >>> rows = rows.query("patient == 'sim-3' and condition == 'flat' and snr == 6")
+        >>> figure = cmcore.plots.heat_map(rows)
+    """
     shares, counts = matrix_of(confusions, "share"), matrix_of(confusions, "count").to_numpy()
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     for row, column in zip(*np.nonzero(counts)):
-        colour = "white" if shares.iat[row, column] > 0.55 else "black"
+        colour = "white" if shares.to_numpy()[row, column] > 0.55 else "black"
         ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", color=colour, size=6)
     style.label_axis(ax, [label or None for label in shares.columns])
     ax.set_yticks(range(len(shares)), map(short, shares.index))
@@ -56,8 +67,22 @@ def main_confusions(rows: pd.DataFrame, count: int = len(_FILLS)) -> list[str]:
 
 
 @chart
-def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes, responses: Sequence[str] | None = None) -> None:
-    """The responses to one sound against SNR, from the `confusions` or `cohort_confusions` table."""
+def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES, responses: Sequence[str] | None = None) -> None:
+    """The responses to one sound against SNR.
+
+    Args:
+        confusions: Rows of the `confusions` or `cohort_confusions` table.
+        responses: The wrong ones to draw. By default, the three commonest.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several sounds, ears or conditions raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "confusions")["confusions"]
+        >>> rows = rows.query("patient == 'sim-3' and condition == 'flat'")
+        >>> figure = cmcore.plots.confusion_pattern(rows[rows["stimulus"] == "sa"])
+    """
     style.one_test(confusions, "patient", "date", "ear", "condition", "stimulus", "item")
     rows = _marked(confusions[confusions["snr"].notna()])
     places, entries = style.snr_axis(ax, rows["snr"]), []
@@ -96,14 +121,25 @@ def confusion_bars(
     shares: pd.DataFrame,
     by: str | Sequence[str],
     *,
-    ax: Axes,
+    ax: Axes = NEW_AXES,
     responses: Sequence[str] | None = None,
     legend: bool = True,
 ) -> None:
-    """A stacked bar for each group of rows, with the correct answer in white.
+    """A stacked bar for each group of rows, in their order, with the correct answer in white.
 
-    It draws `listener_confusions` by patient and ear, `centroids` and `cluster_members` by cluster
-    and key, and `response_groups` by group. Bars stand in the order of the rows.
+    Args:
+        shares: One item's rows of `listener_confusions`, `centroids`, `cluster_members` or `response_groups`.
+        by: The columns that tell the bars apart, such as patient and ear, cluster, or group.
+        responses: The wrong ones to name. By default, the five commonest.
+        legend: Whether to give the key.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several items, or several to a bar, raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "listener_confusions")["listener_confusions"].query("item == 'f1_sa'")
+        >>> figure = cmcore.plots.confusion_bars(rows, ["patient", "ear", "condition"])
     """
     style.one_test(shares, "item", "n_groups")
     columns, rows = [by] if isinstance(by, str) else list(by), _marked(shares)
@@ -138,15 +174,27 @@ def confusion_bars(
 
 
 @chart
-def paired_confusions(paired: pd.DataFrame, *, ax: Axes) -> None:
-    """Two bars for each stimulus of one comparison, from the `paired_confusions` table: the baseline above."""
+def paired_confusions(paired: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """Two bars for each stimulus of one comparison, with the baseline above.
+
+    Args:
+        paired: Rows of the `paired_confusions` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several comparisons raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "paired_confusions")["paired_confusions"].query("patient == 'sim-3'")
+        >>> figure = cmcore.plots.paired_confusions(rows)
+    """
     style.one_test(paired, "patient", "date", "ear", "condition", "baseline", "against")
     stimuli = list(dict.fromkeys(paired["stimulus"]))
     boxes: dict[str, list[tuple[float, float, float, float]]] = {"white": [], "#9fc9e8": [], "#d9d9d9": []}
-    records = list(_marked(paired).itertuples())
+    rows = records(_marked(paired))
     for y, stimulus in enumerate(stimuli):
         own = sorted(
-            (row for row in records if row.stimulus == stimulus),
+            (row for row in rows if row.stimulus == stimulus),
             key=lambda row: (not row.correct, -row.share_baseline - row.share_against),
         )
         for top, side in ((y - 0.42, "share_baseline"), (y, "share_against")):

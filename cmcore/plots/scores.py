@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cmcore.plots import style
-from cmcore.plots.style import GREY, chart
+from cmcore.plots.style import GREY, NEW_AXES, chart
 from cmcore.sounds.alphabets import in_phonetic_order
 from cmcore.tables.wording import signed
 
@@ -17,8 +17,22 @@ def _offset(number: int, count: int, room: float) -> float:
 
 
 @chart
-def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: bool = True) -> None:
-    """One ear's "score" or "it" against SNR, from the `curves` table."""
+def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXES, legend: bool = True) -> None:
+    """One ear's score or IT against SNR.
+
+    Args:
+        curves: Rows of the `curves` table.
+        measure: "score" or "it".
+        legend: Whether to name the conditions.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several ears or dates raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "curves")["curves"].query("patient == 'sim-3'")
+        >>> figure = cmcore.plots.snr_curve(rows, "it")
+    """
     style.one_test(curves, "patient", "ear")
     curves = curves[curves["snr"].notna()].sort_values("snr")
     places, entries = style.snr_axis(ax, curves["snr"]), []
@@ -34,8 +48,22 @@ def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes, legend:
 
 
 @chart
-def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: bool = True) -> None:
-    """One ear's "score", "it" or a feature's IT against date, from the `history` table."""
+def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXES, legend: bool = True) -> None:
+    """One ear's score, IT or feature IT against date.
+
+    Args:
+        history: Rows of the `history` table.
+        measure: "score", "it" or a feature.
+        legend: Whether to name the conditions.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several ears raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(visits, "history")["history"]
+        >>> figure = cmcore.plots.history(rows, "voicing")
+    """
     style.one_test(history, "patient", "ear")
     rows, entries = history[history["measure"] == measure].sort_values("date"), []
     start, span = rows["date"].min(), (rows["date"].max() - rows["date"].min()).days
@@ -56,8 +84,20 @@ def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes, legend: 
 
 
 @chart
-def feature_bars(features: pd.DataFrame, *, ax: Axes) -> None:
-    """Each feature's IT for one ear, from the `features` table."""
+def feature_bars(features: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """Each feature's IT for one ear.
+
+    Args:
+        features: Rows of the `features` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several ears, dates or SNRs raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "features")["features"].query("patient == 'sim-3' and snr == 6")
+        >>> figure = cmcore.plots.feature_bars(rows)
+    """
     style.one_test(features, "patient", "ear")
     names, entries = list(dict.fromkeys(features["feature"])), []
     conditions = list(style.series(features, "condition"))
@@ -72,8 +112,20 @@ def feature_bars(features: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @chart
-def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
-    """Each stimulus's difference in one comparison, from the `changes` table. A clear one is a filled triangle."""
+def stimulus_changes(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """Each stimulus's difference in one comparison. A clear one is a filled triangle.
+
+    Args:
+        changes: Rows of the `changes` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several comparisons raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "changes")["changes"].query("patient == 'sim-3'")
+        >>> figure = cmcore.plots.stimulus_changes(rows)
+    """
     rows = changes[changes["unit"] == "stimulus"]
     style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
     order = in_phonetic_order(rows["item"])
@@ -90,7 +142,7 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
             size = 4 if marker == "o" else 6
             line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
             entries.append((line, name if rows["verdict"].notna().any() else ""))
-    reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max(axis=None) * 4 + 1))
+    reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max().max() * 4 + 1))
     ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
     ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Points in 100")
     style.rules(ax, [0], "#3b3b3b")
@@ -99,8 +151,21 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @chart
-def reference_errors(reference: pd.DataFrame, *, ax: Axes) -> None:
-    """One ear's errors beside the group's mean and standard deviation, from the `reference` table."""
+def reference_errors(reference: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """One ear's errors beside a group's mean and standard deviation.
+
+    Args:
+        reference: Rows of the `reference` table.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several ears, dates or conditions raise a ValueError.
+
+    Example:
+        >>> group = pd.concat(visits.assign(patient=number) for number in range(5))
+        >>> rows = cmcore.analyze(visits, "reference", reference=group)["reference"]
+        >>> figure = cmcore.plots.reference_errors(rows[rows["date"] == rows["date"].max()])
+    """
     style.one_test(reference, "patient", "date", "ear", "condition")
     rows = reference.dropna(subset="error").sort_values(["reference_error", "stimulus"])
     x, mean, spread = np.arange(len(rows)), 100 * rows["reference_error"], 100 * rows["reference_sd"]

@@ -1,11 +1,12 @@
 """What all charts share. Colour never stands alone: a marker, a dash or a label says the same."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import wraps
-from typing import Any
+from typing import Any, ParamSpec, cast
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,6 +15,8 @@ from matplotlib.figure import Figure
 from cmcore.tables.values import EVIDENT_BASELINE
 from cmcore.tables.wording import NO_RESPONSE, is_null, snr_tick
 
+Parameters = ParamSpec("Parameters")
+NEW_AXES = cast(Axes, None)  # the default of a chart's `ax`, which `chart` replaces
 GREY = "#6b6b6b"
 # From Okabe and Ito's palette for the colour-blind.
 _COLOURS = ("#3b3b3b", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b07c00", "#56b4e9")
@@ -50,24 +53,23 @@ _SETTINGS: Any = {
 }
 
 
-@contextmanager
-def house_style() -> Iterator[None]:
-    with matplotlib.rc_context(_SETTINGS):
-        yield
+def house_style() -> AbstractContextManager[None]:
+    """Over matplotlib's defaults, so that nothing of the caller's style shows."""
+    return matplotlib.style.context(["default", _SETTINGS])
 
 
-def chart(draw: Callable[..., None]) -> Callable[..., Figure]:
-    """Gives a chart its `ax=`, its style and its returned figure. No pyplot state is touched."""
+def chart(draw: Callable[Parameters, None]) -> Callable[Parameters, Figure]:
+    """Gives a chart its style, its own axes unless `ax` is given, and its returned figure. pyplot is not touched."""
 
     @wraps(draw)
-    def plot(*frames: Any, ax: Axes | None = None, **options: Any) -> Figure:
+    def plot(*frames: Parameters.args, **options: Parameters.kwargs) -> Figure:
         with house_style():
-            axes = Figure(figsize=(4.5, 3.2), layout="constrained").subplots() if ax is None else ax
-            draw(*frames, ax=axes, **options)
-        figure = axes.get_figure(root=True)
-        assert figure is not None
-        return figure
+            if options.get("ax") is None:
+                options["ax"] = Figure(figsize=(4.5, 3.2), layout="constrained").subplots()
+            draw(*frames, **options)
+        return cast(Figure, cast(Axes, options["ax"]).get_figure(root=True))
 
+    plot.__signature__ = inspect.signature(draw).replace(return_annotation=Figure)  # type: ignore[attr-defined]
     return plot
 
 

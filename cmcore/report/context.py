@@ -1,35 +1,33 @@
 """Selects the rows that a block shows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from cmcore.report.job import Job
 from cmcore.spec.blocks import Block
+from cmcore.tables.schemas import Row, records
 from cmcore.tables.selection import matches
 from cmcore.tables.values import EARS, EVIDENT_BASELINE
 from cmcore.tables.wording import day, ear_name, is_null, snr_phrase
 
 TEST = ["ear", "condition", "date", "snr"]
 ALL_EARS = "all"
+Result = TypeVar("Result")
 
 
 class NotApplicable(Exception):
     """A block has nothing to show. Its message is the reason, which the report gives."""
 
 
-def records(frame: pd.DataFrame) -> list[Any]:
-    """The rows of a small frame as named tuples."""
-    return list(frame.itertuples(index=False))
-
-
-def same(column: pd.Series, value: Any) -> Any:
+def same(column: pd.Series, value: object) -> np.ndarray:
     return (column.isna() if is_null(value) else column == value).to_numpy()
 
 
-def by_ear(frame: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+def by_ear(frame: pd.DataFrame) -> Iterator[tuple[str | None, pd.DataFrame]]:
     """The right ear first, as on an audiogram."""
     for ear in (*EARS, None):
         if (own := same(frame["ear"], ear)).any():
@@ -50,11 +48,11 @@ class Context:
 
     job: Job
     block: Block
-    ear: Any = ALL_EARS
+    ear: str | None = ALL_EARS
     figures: dict[str, bytes] = field(default_factory=dict)  # the report's figure files so far
-    cache: dict[Any, Any] = field(default_factory=dict)  # shared by the report's blocks
+    cache: dict[object, Any] = field(default_factory=dict)  # shared by the report's blocks
 
-    def _recall(self, what: Any, make: Any) -> Any:
+    def _recall(self, what: object, make: Callable[[], Result]) -> Result:
         key = (what, self.ear, str(self.block.only), str(self.block.exclude))
         if key not in self.cache:
             self.cache[key] = make()
@@ -101,7 +99,7 @@ class Context:
         """Rows for a chart, in which each condition keeps one look through the report."""
         return frame.assign(condition=pd.Categorical(frame["condition"], self.conditions()))
 
-    def tests(self) -> list[Any]:
+    def tests(self) -> list[Row]:
         """The headline row of `information` for each ear and condition.
 
         It is from the latest date, in quiet or at the best SNR. Where an ear's conditions share an SNR,
@@ -109,7 +107,7 @@ class Context:
         """
         return self._recall("tests", lambda: list(self._tests()))
 
-    def _tests(self) -> Iterator[Any]:
+    def _tests(self) -> Iterator[Row]:
         if not self.has("information"):
             raise NotApplicable("no trials pass the block's filter")
         for _, frame in by_ear(latest(self.table("information"))):
@@ -120,17 +118,18 @@ class Context:
             for group in groups:
                 yield [row for row in group if row.snr in shared or not shared][-1]
 
-    def main_tests(self) -> list[Any]:
+    def main_tests(self) -> list[Row]:
         """One test for each ear: of those at its latest date, the last that is not the baseline."""
         in_time = sorted(self.tests(), key=lambda test: pd.Timestamp.min if is_null(test.date) else test.date)
         chosen = {ear_name(test.ear): test for test in in_time}
         return [test for test in self.tests() if chosen[ear_name(test.ear)] is test]
 
-    def rows(self, name: str, test: Any, keys: list[str] = TEST) -> pd.DataFrame:
+    def rows(self, name: str, test: Row, keys: list[str] = TEST) -> pd.DataFrame:
         """A table's rows for one test."""
 
         def select() -> pd.DataFrame:
-            frame, keep = self.table(name), True
+            frame = self.table(name)
+            keep = np.ones(len(frame), bool)
             for key in keys:
                 keep &= same(frame[key], getattr(test, key))
             return frame[keep]
@@ -149,11 +148,11 @@ class Context:
             for _, rows in own.groupby(list(by[1:]), dropna=False, sort=False)
         ]
 
-    def where(self, test: Any) -> str:
+    def where(self, test: Row) -> str:
         """The SNR of a test, in words."""
         return "over all SNRs" if "snr" in self.job.layout.pooled else snr_phrase(test.snr)
 
-    def label(self, test: Any, *, snr: bool = True, condition: bool = True) -> str:
+    def label(self, test: Row, *, snr: bool = True, condition: bool = True) -> str:
         """Names a test by whatever its section's title does not: "Left ear, NAL-R, in quiet"."""
         parts = [
             ear_name(test.ear) if self.ear == ALL_EARS else "",

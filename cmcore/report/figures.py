@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -14,7 +13,7 @@ from matplotlib.figure import Figure
 from cmcore.plots.style import house_style
 from cmcore.report.context import Context
 
-Panel = Callable[..., Any]  # called with ax=
+Panel = Callable[..., object]  # called with ax=
 _WIDTHS = {"full": 180, "half": 87}
 _MM = 1 / 25.4
 

@@ -19,7 +19,7 @@ class Layout:
     seed: int = 0
     baseline: str | None = None
     features: str = "english"
-    pooled: tuple[str, ...] = ()  # the keys that --by pooled
+    pooled: tuple[str, ...] = ()  # the keys that were pooled
 
 
 @dataclass(frozen=True)
@@ -50,4 +50,5 @@ class Rendered:
 
     files: dict[str, bytes]
     summary: Summary = Summary()
+    edition: str = ""  # the same for all the files that show one page
     error: str | None = None

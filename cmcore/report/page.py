@@ -22,10 +22,10 @@ class Page:
     def __init__(self, job: Job) -> None:
         self.job, self.templates = job, environment(job.layout.templates)
         self.figures: dict[str, bytes] = {}
-        self._cache: dict[Any, Any] = {}
-        self._skipped: dict[tuple[str, str], list[Any]] = defaultdict(list)
+        self._cache: dict[object, Any] = {}
+        self._skipped: dict[tuple[str, str], list[str | None]] = defaultdict(list)
 
-    def context(self, block: Block, ear: Any = ALL_EARS) -> Context:
+    def context(self, block: Block, ear: str | None = ALL_EARS) -> Context:
         return Context(self.job, block, ear, self.figures, self._cache)
 
     def html(self) -> str:
@@ -54,7 +54,7 @@ class Page:
             not_shown=self._not_shown(len(ears)),
         )
 
-    def _section(self, section: Section, ear: Any) -> dict[str, Any]:
+    def _section(self, section: Section, ear: str | None) -> dict[str, Any]:
         blocks = []
         for block in section.blocks:
             heading = block.heading if block.title is None else block.title

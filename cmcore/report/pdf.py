@@ -1,5 +1,6 @@
 """Prints HTML to PDF with WeasyPrint, fetching nothing."""
 
+import atexit
 import contextlib
 import io
 import logging
@@ -9,14 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import matplotlib
-
 from cmcore.errors import RenderError
 
 _NO_PANGO = (
-    "PDFs need the Pango library, which is not installed (--format html works without it). Install it with:\n"
+    "PDFs need the Pango library, which is not installed (the format html works without it). Install it with:\n"
     "  Debian or Ubuntu: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
-    "  macOS: brew install pango\n"
+    "  macOS: brew install pango. Unless your Python is Homebrew's, set DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib\n"
     "  Windows, in MSYS2: pacman -S mingw-w64-ucrt-x86_64-pango"
 )
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
@@ -38,6 +37,9 @@ def weasyprint() -> Any:
 @cache
 def fonts() -> tuple[Any, Any]:
     """matplotlib's own DejaVu Sans, so that IPA prints alike on every machine, as the charts measured it."""
+    import matplotlib
+
+    atexit.register(fonts.cache_clear)  # WeasyPrint removes its copies of them only when they are let go
     library, folder = weasyprint(), Path(matplotlib.get_data_path(), "fonts", "ttf")
     configuration = library.text.fonts.FontConfiguration()
     rules = "".join(

@@ -3,13 +3,15 @@
 matplotlib and WeasyPrint load on first use, so the process that hands out the jobs can do without them.
 """
 
-import importlib
+import hashlib
 import threading
+from collections.abc import Sequence
 
 import jinja2
 
 from cmcore.errors import InputError, RenderError
 from cmcore.report.job import Job, Rendered, Summary
+from cmcore.report.pdf import fonts, to_pdf, weasyprint
 from cmcore.spec.blocks import Findings
 
 INDEX_NEEDS = ("information", "changes", "visit_changes")
@@ -17,12 +19,17 @@ INDEX_NEEDS = ("information", "changes", "visit_changes")
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def get_ready(formats: tuple[str, ...]) -> None:
-    """Loads what the formats need, or raises `RenderError` if something is not installed."""
-    importlib.import_module("cmcore.report.page")
+def check_formats(formats: Sequence[str]) -> None:
+    """Raises `RenderError` if something that the formats need is not installed."""
     if "pdf" in formats:
-        from cmcore.report.pdf import fonts
+        weasyprint()
 
+
+def load_libraries(formats: Sequence[str]) -> None:
+    """Lets a worker get ready while the statistics are computed."""
+    import cmcore.report.page  # noqa: F401
+
+    if "pdf" in formats:
         with _ONE_AT_A_TIME:
             fonts()
 
@@ -31,22 +38,23 @@ def render(job: Job) -> Rendered:
     """Any failure comes back as `error`, so that it stops no other report. The HTML outlives a failed PDF."""
     from cmcore.report.blocks.findings import summarise
     from cmcore.report.page import Page
-    from cmcore.report.pdf import to_pdf
 
     files: dict[str, bytes] = {}
+    summary, edition = Summary(), ""
     with _ONE_AT_A_TIME:
         try:
             page = Page(job)
             html = page.html()
-            summary = summarise(page.context(Findings())) if set(INDEX_NEEDS) <= job.tables.keys() else Summary()
+            edition = hashlib.sha256(html.encode()).hexdigest()
+            summary = summarise(page.context(Findings())) if job.layout.spec.scope == "patient" else summary
             files |= {f"_figures/{name}": data for name, data in page.figures.items()}
             if "html" in job.layout.formats:
                 files[".html"] = html.encode()
             if "pdf" in job.layout.formats:
                 files[".pdf"] = to_pdf(html)
         except Exception as error:
-            return Rendered(files, error=describe_failure(error))
-    return Rendered(files, summary)
+            return Rendered(files, summary, edition, describe_failure(error))
+    return Rendered(files, summary, edition)
 
 
 def describe_failure(error: BaseException) -> str:

@@ -1,11 +1,10 @@
 """Results in plain sentences. Each says what was measured and how sure that is, and none diagnoses."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
-from cmcore.report.context import records
+from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import day, ear_name, interval, is_null, joined, percent, signed
 
 
@@ -13,7 +12,7 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "."
 
 
-def it_text(test: Any) -> str:
+def it_text(test: Row) -> str:
     """IT with its interval, or why there is none."""
     if test.few_trials and not is_null(test.it_raw):
         return "too few trials"
@@ -22,17 +21,17 @@ def it_text(test: Any) -> str:
     return f"{percent(test.it)} ({interval(test.it_low, test.it_high)})"
 
 
-def score_text(test: Any) -> str:
+def score_text(test: Row) -> str:
     bounds = interval(test.score_low, test.score_high)
     return percent(test.score) + (f" ({bounds})" if bounds else "")
 
 
-def whole_ear(comparison: pd.DataFrame) -> Any:
+def whole_ear(comparison: pd.DataFrame) -> Row:
     """The first row of a comparison is its whole ear."""
     return records(comparison.head(1))[0]
 
 
-def sides(row: Any) -> tuple[str, str]:
+def sides(row: Row) -> tuple[str, str]:
     """The baseline and the other side, as phrases: "with flat" and "with NAL-R"."""
     if row.compared == "date":
         return f"on {day(row.baseline_date)}", f"on {day(row.against_date)}"
@@ -49,7 +48,7 @@ def sides(row: Any) -> tuple[str, str]:
     return first, second
 
 
-def subject(row: Any, *, ear: bool = True, dated: bool = False) -> str:
+def subject(row: Row, *, ear: bool = True, dated: bool = False) -> str:
     """What a comparison holds fixed, to open a sentence with."""
     parts = [
         ear_name(row.ear) if ear else "",
@@ -105,7 +104,7 @@ def warning(comparison: pd.DataFrame) -> str:
     return ("Decline" if row.compared == "date" else "Worse") + ("." if row.verdict == "worse" else " on some sounds.")
 
 
-def visit_role(row: Any, comparisons: list[pd.DataFrame], baseline: str | None) -> str:
+def visit_role(row: Row, comparisons: list[pd.DataFrame], baseline: str | None) -> str:
     """Whether a visit is the previous or the first, among one patient's comparisons over visits."""
     alike = [other for other in map(whole_ear, comparisons) if subject(other) == subject(row)]
     if row.baseline_date == max(other.baseline_date for other in alike):
@@ -113,7 +112,7 @@ def visit_role(row: Any, comparisons: list[pd.DataFrame], baseline: str | None) 
     return "the baseline visit" if row.baseline == baseline else "the first visit"
 
 
-def matching(row: Any) -> str:
+def matching(row: Row) -> str:
     """What a comparison rests on, and what it left out."""
     snrs = "" if is_null(row.snrs) else f" (SNR {row.snrs})"
     left_out = (
@@ -124,14 +123,14 @@ def matching(row: Any) -> str:
     return f"Matched on the sounds and SNRs tested both ways{snrs}: {row.trials_used:,.0f} trials, and {left_out}."
 
 
-def wrong_responses(confusions: list[Any], stimulus: str) -> list[Any]:
+def wrong_responses(confusions: list[Row], stimulus: str) -> list[Row]:
     """The rows of a stimulus's errors, commonest first."""
     return sorted((row for row in confusions if row.stimulus == stimulus != row.response), key=lambda row: -row.share)
 
 
-def heard_as(row: Any) -> str:
+def heard_as(row: Row) -> str:
     return "no response" if is_null(row.response) else row.response + ("*" if row.unusual else "")
 
 
-def hardest(stimuli: pd.DataFrame, count: int) -> list[Any]:
+def hardest(stimuli: pd.DataFrame, count: int) -> list[Row]:
     return records(stimuli[stimuli["error"] > 1e-9].sort_values("error", ascending=False, kind="stable").head(count))

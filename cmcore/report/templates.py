@@ -5,7 +5,18 @@ from functools import lru_cache
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from cmcore.spec.model import BLOCKS
 from cmcore.tables.wording import is_null, percent
+
+# A block with no template of its own shows its paragraphs and figures.
+_PLAIN_BLOCKS = {f"blocks/{kind}.html": '{% extends "blocks/_block.html" %}' for kind in BLOCKS}
+_BUILT_IN = jinja2.ChoiceLoader(
+    [jinja2.PackageLoader("cmcore.resources", "templates"), jinja2.DictLoader(_PLAIN_BLOCKS)]
+)
+
+
+def template_names() -> list[str]:
+    return [name for name in _BUILT_IN.list_templates() if name.endswith((".html", ".css"))]
 
 
 def environment(overrides: dict[str, str]) -> jinja2.Environment:
@@ -14,8 +25,7 @@ def environment(overrides: dict[str, str]) -> jinja2.Environment:
 
 @lru_cache(maxsize=8)
 def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
-    built_in = jinja2.PackageLoader("cmcore.resources", "templates")
-    loaders = [jinja2.DictLoader(dict(overrides)), built_in, jinja2.PrefixLoader({"built-in": built_in})]
+    loaders = [jinja2.DictLoader(dict(overrides)), _BUILT_IN, jinja2.PrefixLoader({"built-in": _BUILT_IN})]
     templates = SandboxedEnvironment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,

@@ -1,37 +1,16 @@
 """A model for each kind of block. It declares its scope, the tables it needs and the filters it takes."""
 
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from cmcore.errors import choices, quoted
+from cmcore.models import Model, Text, Texts
 from cmcore.tables.selection import parse_values
 
-Text = Annotated[str, Field(max_length=200)]
 Prose = Annotated[str, Field(max_length=5000)]
-Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Few = Annotated[int, Field(ge=1, le=24)]
 BLOCKS: dict[str, type["Block"]] = {}
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _in_any_case(cls, given: Any) -> Any:
-        """Keys, and values that are one of a few words, may be typed in any case."""
-        if not isinstance(given, dict):
-            return given
-        spelled = {}
-        for key, value in given.items():
-            name = key.lower() if key.lower() in cls.model_fields.keys() - given.keys() else key
-            kind = cls.model_fields[name].annotation if name in cls.model_fields else None
-            words = [word for part in (kind, *get_args(kind)) if get_origin(part) is Literal for word in get_args(part)]
-            spelled[name] = next(
-                (word for word in words if isinstance(value, str) and word.lower() == value.lower()), value
-            )
-        return spelled
 
 
 class Block(Model):

@@ -4,7 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from cmcore.spec.blocks import Block, Texts
+from cmcore.models import Texts
+from cmcore.spec.blocks import Block
 
 
 class CohortBlock(Block):

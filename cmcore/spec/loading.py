@@ -8,21 +8,28 @@ import warnings
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from cmcore import limits
-from cmcore.errors import Faults, InputError, choices, quoted
+from cmcore.errors import Faults, InputError, choices, option, quoted
 from cmcore.files.listing import PathLike
 from cmcore.files.text import decode
+from cmcore.models import Model, explain
+from cmcore.options import AnalysisOptions, TrialOptions
 from cmcore.sounds.features import BUILT_IN
-from cmcore.spec.blocks import BLOCKS, Model
+from cmcore.spec.blocks import BLOCKS
 from cmcore.spec.built_in import BUILT_IN_SPECS
-from cmcore.spec.model import VERSION, Analysis, Clinic, Input, Section, Spec
+from cmcore.spec.model import VERSION, Clinic, Section, Spec
 from cmcore.spec.yaml_text import Place, parse_yaml
 
-_NESTED: dict[Any, type[Model]] = {"clinic": Clinic, "input": Input, "analysis": Analysis, "sections": Section}
+_NESTED: dict[object, type[Model]] = {
+    "clinic": Clinic,
+    "input": TrialOptions,
+    "analysis": AnalysisOptions,
+    "sections": Section,
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,6 @@ class LoadedSpec:
 
     spec: Spec
     logo: str | None  # a data URL
-    features: str | Path
     paths: tuple[Path, ...]
 
 
@@ -39,18 +45,20 @@ def load_spec(source: PathLike) -> LoadedSpec:
     """A built-in spec by its name, or a YAML file."""
     if isinstance(source, str) and source in BUILT_IN_SPECS:
         spec = parse_spec(files("cmcore.resources").joinpath(f"{source}.yaml").read_text("utf-8"), source)
-        return LoadedSpec(spec, None, spec.analysis.features, ())
+        return LoadedSpec(spec, None, ())
     path = Path(source)
     if not path.is_file():
         raise InputError(
-            f"--spec: {quoted(source)} is not a file or a built-in spec. {choices(source, BUILT_IN_SPECS)}"
+            f"{option('spec')}: {quoted(source)} is not a file or a built-in spec. {choices(source, BUILT_IN_SPECS)}"
         )
     spec = parse_spec(decode(_read(path, limits.SPEC_BYTES), path.name)[0], path.name)
     logo = _beside(path, "clinic.logo", spec.clinic.logo) if spec.clinic.logo else None
-    named = spec.analysis.features
-    features = named if named in BUILT_IN else _beside(path, "analysis.features", named)
-    paths = tuple(file for file in (path, logo, features) if isinstance(file, Path))
-    return LoadedSpec(spec, _picture(logo) if logo else None, features, paths)
+    if not isinstance(named := spec.analysis.features, str):
+        raise InputError(f"{path.name}, analysis.features: expected the name of a built-in table or of a file.")
+    if named not in BUILT_IN:
+        analysis = spec.analysis.model_copy(update={"features": _beside(path, "analysis.features", named)})
+        spec = spec.model_copy(update={"analysis": analysis})
+    return LoadedSpec(spec, _picture(logo) if logo else None, (path, logo) if logo else (path,))
 
 
 def parse_spec(text: str, name: str) -> Spec:
@@ -65,8 +73,7 @@ def parse_spec(text: str, name: str) -> Spec:
         faults = Faults()
         for detail in error.errors():
             faults.add(_explain(detail, name, lines))
-        faults.raise_any()
-        raise
+        raise faults.error() from None
 
 
 def json_schema() -> str:
@@ -77,27 +84,23 @@ def json_schema() -> str:
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
 
 
-def _explain(detail: Any, name: str, lines: dict[Place, int]) -> str:
+def _explain(detail: ErrorDetails, name: str, lines: dict[Place, int]) -> str:
     location = list(detail["loc"])
     model: type[Model] = Spec
     if len(location) > 4 and location[2] == "blocks":
-        model = BLOCKS[location.pop(4)]  # pydantic puts the kind into the path
+        model = BLOCKS[str(location.pop(4))]  # pydantic puts the kind into the path
     elif len(location) > 1:
         model = _NESTED.get(location[0], Spec)
     place = tuple(location)
     while place and place not in lines:
         place = place[:-1]
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-    given, context = detail["input"], detail.get("ctx", {})
-    reason = {
-        "extra_forbidden": lambda: (
-            f"{quoted(location[-1])} is not a key here. {choices(location[-1], model.model_fields)}"
-        ),
-        "union_tag_invalid": lambda: f"{quoted(context['tag'])} is not a block. {choices(context['tag'], BLOCKS)}",
-        "union_tag_not_found": lambda: 'a block needs a kind, as in "kind: findings".',
-        "missing": lambda: f"{quoted(location[-1])} is missing.",
-        "value_error": lambda: str(context["error"]).rstrip(".") + ".",
-    }.get(detail["type"], lambda: f"got {quoted(given)}; {detail['msg'][0].lower()}{detail['msg'][1:]}.")()
+    if detail["type"] == "union_tag_invalid":
+        reason = f"{quoted(detail['ctx']['tag'])} is not a block. {choices(detail['ctx']['tag'], BLOCKS)}"
+    elif detail["type"] == "union_tag_not_found":
+        reason = 'a block needs a kind, as in "kind: findings".'
+    else:
+        reason = explain(detail, model)
     return f"{name}, line {lines[place]}, {path}: {reason}" if place else f"{name}: {reason}"
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from cmcore import limits
+from cmcore.models import Model, Text, Texts
+from cmcore.options import AnalysisOptions, TrialOptions
 from cmcore.spec import cohort_blocks  # noqa: F401 (its models join BLOCKS)
-from cmcore.spec.blocks import BLOCKS, Block, Model, Text, Texts
+from cmcore.spec.blocks import BLOCKS, Block
 
 VERSION = 1
 
 
-def _with_kind(block: Any) -> Any:
+def _with_kind(block: object) -> object:
     """A block may be written as its kind alone."""
     block = {"kind": block} if isinstance(block, str) else block
     if not isinstance(block, dict):
@@ -30,42 +32,11 @@ else:
         Field(discriminator="kind"),
         BeforeValidator(_with_kind),
     ]
-_Size = Annotated[int, Field(ge=1, le=12)]
 
 
 class Clinic(Model):
     name: Text | None = None
     logo: Text | None = None
-
-
-class Input(Model):
-    """How to read the lab's files. Each has a command-line option, which wins."""
-
-    columns: dict[Text, Text] = Field(default_factory=dict)
-    labels: dict[Text, Text] = Field(default_factory=dict)
-    name: Text | None = None
-    date_order: Literal["day", "month"] | None = None
-    values: Literal["counts", "percent"] | None = None
-    token_rows: Text | None = None
-    trials_per_row: int | None = None
-    encoding: Text | None = None
-    only: dict[Text, Texts] = Field(default_factory=dict)
-    exclude: dict[Text, Texts] = Field(default_factory=dict)
-
-
-class Analysis(Model):
-    by: Texts | None = None
-    compare: Literal["condition", "date", "ear"] | None = None
-    baseline: Text | None = None
-    seed: int = 0
-    features: Text = "english"
-    clusters: _Size = 4
-    groups: Annotated[
-        Annotated[list[_Size], Field(min_length=1, max_length=12)] | Literal["auto"],
-        BeforeValidator(lambda value: [value] if isinstance(value, str | int) and value != "auto" else value),
-    ] = Field(default_factory=lambda: [3, 4])
-    sparsity: Annotated[float, Field(ge=1, le=2)] = 1.0
-    unit: Literal["patient", "ear"] = "patient"
 
 
 class Section(Model):
@@ -85,8 +56,8 @@ class Spec(Model):
     paper: Literal["A4", "letter", "legal"] = "A4"
     header: Texts = Field(default_factory=lambda: ["name", "date_of_birth", "clinician"])
     signature: bool = False
-    input: Input = Field(default_factory=Input)
-    analysis: Analysis = Field(default_factory=Analysis)
+    input: TrialOptions = Field(default_factory=TrialOptions)
+    analysis: AnalysisOptions = Field(default_factory=AnalysisOptions)
     sections: Annotated[list[Section], Field(min_length=1)]
 
     def blocks(self) -> Iterator[Block]:

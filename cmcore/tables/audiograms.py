@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, InputError, listed, quoted
+from cmcore.roles import AUDIOGRAM_KEYS, AUDIOGRAM_ROLES
 from cmcore.tables import values
 from cmcore.tables.account import Reading, patients_of
 from cmcore.tables.handed_out import recall
 from cmcore.tables.keys import date_column, patient_column
-from cmcore.tables.roles import AUDIOGRAM_KEYS, AUDIOGRAM_ROLES
-from cmcore.tables.schemas import as_plain_text, conform
+from cmcore.tables.schemas import as_plain_text, conform, records
 from cmcore.tables.table import Origin, Table
 from cmcore.tables.threshold_headings import CONDUCTIONS, frequency, threshold_columns
 from cmcore.tables.values import Cell
@@ -29,7 +29,7 @@ def check_audiograms(frame: pd.DataFrame) -> Reading:
     if known := recall("audiograms", frame):
         return known
     table, faults = Table.of_frame(frame, "audiograms", AUDIOGRAM_ROLES, {}), Faults()
-    if not threshold_columns(list(table.cells)):
+    if not threshold_columns(list(table.cells.columns)):
         raise InputError(f"audiograms: {NEEDED}. Found: {listed(frame.columns, 20) or 'nothing'}.")
     rows = convert_audiograms(table, None, faults)
     faults.raise_any()
@@ -54,7 +54,7 @@ def convert_audiograms(table: Table, date_order: str | None, faults: Faults) -> 
             "no_response": convert("no_response", _flag, dtype="bool"),
         }
     )
-    columns = threshold_columns(list(table.cells))
+    columns = threshold_columns(list(table.cells.columns))
     if ignored := [name for name in table.cells if name not in (*AUDIOGRAM_ROLES, *columns)]:
         table.origin.note(f"ignored columns: {listed(ignored, 100)}.")
     parts = []
@@ -80,7 +80,7 @@ def finish_audiograms(origins: list[Origin], frames: list[pd.DataFrame]) -> pd.D
     if not (rows["conduction"] == "air").any():
         raise InputError(f"{origins[0].place}: there are no air-conduction thresholds.")
     faults = Faults()
-    for row in rows[rows.duplicated(_ONE_THRESHOLD)].head(50).itertuples():
+    for row in records(rows[rows.duplicated(_ONE_THRESHOLD)].head(50)):
         faults.add(
             f"{origins[row.origin].at(row.row)}: a second threshold at {row.frequency:g} Hz for this ear of patient "
             f"{quoted(row.patient)}. Remove one, or tell them apart by ear, date, aided, conduction or masked."
@@ -96,7 +96,7 @@ def is_implanted(rows: pd.DataFrame, implants: pd.DataFrame) -> pd.Series:
     same_ear = pd.MultiIndex.from_arrays([patients, rows["ear"]]).isin(list(zip(named[sided], implants["ear"][sided])))
     both = patients.isin(named[implants["ear"] == "both"])
     side_known = patients.isin(named[sided]) & rows["ear"].isin(["L", "R"])
-    return same_ear | both | (patients.isin(named) & ~side_known)
+    return both | same_ear | (patients.isin(named) & ~side_known)
 
 
 def _flag(cell: Cell) -> bool:

@@ -16,7 +16,7 @@ def check_features(frame: pd.DataFrame) -> FeatureTable:
 
 
 def convert_features(table: Table) -> FeatureTable:
-    names, place, faults = list(table.cells), table.origin.place, Faults()
+    names, place, faults = list(table.cells.columns), table.origin.place, Faults()
     if remarks := [name for name in names[1:] if name.casefold() in ("remarks", "notes")]:
         table.origin.note(f"ignored columns: {listed(remarks)}.")
     features = [name for name in names if name not in remarks]

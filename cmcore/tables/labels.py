@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, listed, option, quoted
+from cmcore.roles import KEYS
 from cmcore.sounds.matching import case_twins, match_labels
 from cmcore.sounds.spelling import MISSING_VALUES, split_frame
 from cmcore.tables.account import Note
-from cmcore.tables.roles import KEYS
 from cmcore.tables.table import recode
 
 Spellings = dict[str, str | None]

@@ -43,7 +43,8 @@ def convert_patients(table: Table) -> pd.DataFrame:
 
 def finish_patients(origins: list[Origin], frames: list[pd.DataFrame]) -> pd.DataFrame:
     rows, faults = pd.concat(frames, keys=range(len(frames))).drop_duplicates(), Faults()
-    for (origin, row), patient in rows.loc[rows["patient"].duplicated(), "patient"].head(50).items():
+    repeated = rows.loc[rows["patient"].duplicated(), "patient"].head(50)
+    for (origin, row), patient in zip(repeated.index, repeated):
         faults.add(f"{origins[origin].at(row)}: a second, different row for patient {quoted(patient)}. Keep one.")
     faults.raise_any()
     return conform(rows, "patients", tuple(rows.columns))

@@ -1,10 +1,13 @@
 """Checks frames against the pandera schemas in `cmcore.schemas`."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from typing import Any, Protocol
 
 import pandas as pd
 import pandera.pandas as pandera
+import yaml
 
 
 @cache
@@ -12,15 +15,41 @@ def load_schema(name: str) -> pandera.DataFrameSchema:
     return pandera.DataFrameSchema.from_yaml(files("cmcore.schemas").joinpath(f"{name}.yaml").read_text("utf-8"))
 
 
-def conform(frame: pd.DataFrame, name: str, keys: tuple[str, ...] = ()) -> pd.DataFrame:
+def conform(frame: pd.DataFrame, name: str, keys: Sequence[str] = ()) -> pd.DataFrame:
     """A frame that cmcore built, with the schema's types and its columns in the schema's order, after `keys`.
 
-    A failure here is a bug, and stops a wrong number from being shown.
+    A failure here is a bug, and stops a wrong number from being shown. Only a frame with no rows may lack a column.
     """
     schema = load_schema(name)
     own = [column for column, rule in schema.columns.items() if rule.required or column in frame]
-    ordered = frame.reindex(columns=list(dict.fromkeys([*keys, *own]))).reset_index(drop=True)
-    return schema.validate(ordered, lazy=True, inplace=True)
+    columns = list(dict.fromkeys([*keys, *own]))
+    ordered = frame[columns] if len(frame) else frame.reindex(columns=columns)
+    return schema.validate(ordered.reset_index(drop=True), lazy=True, inplace=True)
+
+
+def from_records(records: Iterable[Mapping[str, object]], name: str, others: Iterable[str] = ()) -> pd.DataFrame:
+    """Rows that each leave out the columns that they have no value for. They may hold `others` beside the schema's."""
+    frame = pd.DataFrame(list(records))
+    required = [column for column, rule in load_schema(name).columns.items() if rule.required]
+    if unknown := set(frame.columns) - {*load_schema(name).columns, *others}:
+        raise KeyError(f"the schema {name} has no column {sorted(unknown)}")
+    return frame.reindex(columns=list(dict.fromkeys([*frame, *required])))
+
+
+def is_result_table(header: Sequence[str]) -> bool:
+    """Whether a header ends as that of a table that cmcore wrote."""
+    names = tuple(filter(None, header))
+    return any(names[-len(own) :] == own for own in _result_columns())
+
+
+@cache
+def _result_columns() -> list[tuple[str, ...]]:
+    inputs = ("trials.yaml", "audiograms.yaml", "patients.yaml")
+    paths = [
+        path for path in files("cmcore.schemas").iterdir() if path.name.endswith(".yaml") and path.name not in inputs
+    ]
+    schemas = (yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) for path in paths)
+    return [tuple(name for name, rule in schema["columns"].items() if rule.get("required", True)) for schema in schemas]
 
 
 def as_plain_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -32,3 +61,14 @@ def as_plain_text(frame: pd.DataFrame) -> pd.DataFrame:
             if isinstance(column.dtype, pd.CategoricalDtype)
         }
     )
+
+
+class Row(Protocol):
+    """A row of a frame. Its schema gives the names and types of its fields."""
+
+    def __getattr__(self, name: str) -> Any: ...
+
+
+def records(frame: pd.DataFrame) -> list[Row]:
+    """The rows of a small frame."""
+    return list(frame.itertuples(index=False))

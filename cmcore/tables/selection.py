@@ -1,17 +1,19 @@
 """Keeps or drops trials by the values of their columns, and says what is left."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from cmcore.errors import InputError, counted, listed, option, quoted
+from cmcore.errors import InputError, counted, listed, log, option, quoted
+from cmcore.options import TrialOptions
+from cmcore.roles import TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables import values
+from cmcore.tables.account import Reading
 from cmcore.tables.dates import parse_date
-from cmcore.tables.roles import TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.trials import as_names
 
-Filters = Mapping[str, Sequence[str]]
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "patient": values.identifier,
     "snr": values.snr,
@@ -44,22 +46,33 @@ def matches(column: pd.Series, wanted: Iterable[str]) -> pd.Series:
     return (column if column.name in TRIAL_COLUMNS else as_names(column)).isin(parsed)
 
 
-def select(trials: pd.DataFrame, only: Filters, exclude: Filters) -> pd.DataFrame:
-    """The trials that pass every filter. A value that matches nothing is refused as a likely slip."""
-    keep = pd.Series(True, index=trials.index)
-    for keyword, filters in (("only", only), ("exclude", exclude)):
+def select(reading: Reading, options: TrialOptions, given: TrialOptions) -> Reading:
+    """The trials that pass every filter.
+
+    A value that was `given` for this run, and matches nothing, is refused as a likely slip. A spec's standing filter
+    is for all of a lab's patients, so it need not match these.
+    """
+    trials = reading.frame
+    for keyword, filters in (("only", given.only), ("exclude", given.exclude)):
         for name, wanted in filters.items():
             column = trials[find_column(name, trials.columns, keyword)]
             for text in wanted:
                 if not matches(column, [text]).any():
-                    raise InputError(
-                        f"{option(keyword)} {name}: no trial has {quoted(text)}. "
-                        f"There are: {listed(column.dropna().unique())}."
-                    )
-            keep &= matches(column, wanted) == (keyword == "only")
+                    there = listed(column.dropna().unique())
+                    raise InputError(f"{option(keyword)} {name}: no trial has {quoted(text)}. There are: {there}.")
+    keep = pd.Series(True, index=trials.index)
+    for name, wanted in options.only.items():
+        keep &= matches(trials[find_column(name, trials.columns, "only")], wanted)
+    for name, wanted in options.exclude.items():
+        try:
+            found = find_column(name, trials.columns, "exclude")
+        except InputError:
+            log.warning("The spec excludes trials by %s, and these have no such column.", quoted(name))
+        else:
+            keep &= ~matches(trials[found], wanted)
     if not keep.any():
         raise InputError(f"{option('only')} and {option('exclude')} leave no trials.")
-    return trials if keep.all() else trials[keep].reset_index(drop=True)
+    return reading if keep.all() else replace(reading, frame=trials[keep].reset_index(drop=True))
 
 
 def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, InputError, quoted
+from cmcore.roles import name_columns
 from cmcore.tables.account import Note
-from cmcore.tables.roles import name_columns
 from cmcore.tables.values import Cell
 
 _MOST_FAULTS = 10  # for one column

@@ -2,8 +2,8 @@
 
 import re
 
+from cmcore.roles import AUDIOGRAM_ROLES
 from cmcore.tables import values
-from cmcore.tables.roles import AUDIOGRAM_ROLES
 from cmcore.tables.values import Cell
 
 CONDUCTIONS = {**dict.fromkeys(("air", "ac", "a"), "air"), **dict.fromkeys(("bone", "bc", "b"), "bone")}

@@ -9,13 +9,14 @@ import pandas as pd
 
 from cmcore import limits
 from cmcore.errors import Faults, InputError, listed, option
+from cmcore.options import TrialOptions
+from cmcore.roles import TRIAL_COLUMNS, TRIAL_ROLES
 from cmcore.sounds.spelling import has_lost_letters
 from cmcore.tables import values
 from cmcore.tables.account import Note, Reading, patients_of
 from cmcore.tables.handed_out import recall
 from cmcore.tables.keys import date_column, patient_column, similar_ids
 from cmcore.tables.labels import align_labels, whose
-from cmcore.tables.roles import TRIAL_COLUMNS, TRIAL_ROLES
 from cmcore.tables.schemas import conform
 from cmcore.tables.table import Table, recode
 from cmcore.tables.values import Cell
@@ -23,17 +24,18 @@ from cmcore.tables.values import Cell
 _TYPED_AS_TEXT = ("stimulus", "response", "token", "condition")
 
 
-def check_trials(frame: pd.DataFrame, labels: Mapping[str, str] | None = None) -> Reading:
+def check_trials(frame: pd.DataFrame, options: TrialOptions | None = None) -> Reading:
     """Validates a frame, unless a reader already has. The text of its roles comes back categorical."""
-    known = recall("trials", frame)
-    if known and not labels:
+    known, options = recall("trials", frame), options or TrialOptions()
+    if known and not options.labels:
         return known
-    table, faults = Table.of_frame(frame, "trials", TRIAL_ROLES, {}), Faults()
+    lacking = {role: name for role, name in options.columns.items() if role not in frame}
+    table, faults = Table.of_frame(frame, "trials", TRIAL_ROLES, lacking), Faults()
     for role in ("stimulus", "response"):
         if role not in table.cells:
             faults.add(f"trials: there is no {role} column among {listed(frame.columns, 20)}.")
     faults.raise_any()
-    trials = convert_trials(table, labels or {}, None, faults)
+    trials = convert_trials(table, options.labels, options.date_order, faults)
     faults.raise_any()
     trials, notes = finish_trials(trials)
     notes += [replace(note, patients=patients_of(trials)) for note in table.origin.notes]

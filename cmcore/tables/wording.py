@@ -1,5 +1,6 @@
 """How keys and numbers are written for people."""
 
+import datetime
 import math
 from typing import Any
 
@@ -27,13 +28,13 @@ def snr_phrase(snr: float) -> str:
     return "" if is_null(snr) else "in quiet" if snr == math.inf else f"at {snr_tick(snr)} dB SNR"
 
 
-def ear_name(ear: Any) -> str:
-    return {"L": "Left ear", "R": "Right ear", "both": "Both ears"}.get(ear, "")
+def ear_name(ear: str | None) -> str:
+    return {"L": "Left ear", "R": "Right ear", "both": "Both ears"}.get(ear or "", "")
 
 
-def day(date: Any) -> str:
+def day(date: datetime.date | None) -> str:
     """A date that reads the same in every country."""
-    return "" if is_null(date) else f"{pd.Timestamp(date).day} {pd.Timestamp(date):%b %Y}"
+    return "" if date is None or is_null(date) else f"{date.day} {date:%b %Y}"
 
 
 def percent(share: float) -> str:

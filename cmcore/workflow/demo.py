@@ -11,11 +11,9 @@ import pandas as pd
 import xlsxwriter
 
 from cmcore.errors import log
-from cmcore.files.audiograms import read_audiograms
-from cmcore.files.patients import read_patients
 from cmcore.files.trials import read_trials
 from cmcore.workflow import simulated
-from cmcore.workflow.files import Folder
+from cmcore.workflow.folder import Folder
 from cmcore.workflow.reports import write_reports
 
 FILLED_WORKBOOK = "visits-simulated.xlsx"
@@ -28,23 +26,24 @@ _INSTRUCTIONS = (
 )
 
 
-def run_demo(directory: Path, formats: Sequence[str], progress: Callable[[int, int], None]) -> pd.DataFrame:
+def run_demo(directory: Path, formats: Sequence[str] | None, progress: Callable[[int, int], None]) -> pd.DataFrame:
     """Writes the examples and their reports. A file that is already there is left as it is."""
-    examples, folder = example_files(), Folder(directory)
-    folder.write({name: data for name, data in examples.items() if not (directory / name).exists()})
+    examples = example_files()
+    Folder(directory).publish(
+        "examples", {name: data for name, data in examples.items() if not (directory / name).exists()}
+    )
     for name, data in examples.items():
         if (directory / name).read_bytes() != data:
             log.warning("Kept %s, which differs from the example.", directory / name)
+    details = simulated.patients()
     with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch)
-        Folder(source).write(examples)
-        trials, audiograms = read_trials(source / "trials.csv"), read_audiograms(source / "audiograms.csv")
-        visits, details = read_trials(source / FILLED_WORKBOOK), read_patients(source / "patients.csv")
-        implanted = details["patient"].isin(visits["patient"])
-        aided = write_reports(trials, directory, audiograms, details[~implanted], progress=progress, formats=formats)
-        return pd.concat(
-            [aided, write_reports(visits, directory, None, details[implanted], "implant", formats=formats)]
-        )
+        Folder(scratch).publish("examples", examples)
+        trials, visits = (read_trials(Path(scratch, name)) for name in ("trials.csv", FILLED_WORKBOOK))
+    implanted = details["patient"].isin(visits["patient"])
+    aided = write_reports(
+        trials, directory, simulated.audiograms(), details[~implanted], progress=progress, formats=formats
+    )
+    return pd.concat([aided, write_reports(visits, directory, None, details[implanted], "implant", formats=formats)])
 
 
 def example_files() -> dict[str, bytes]:

@@ -3,19 +3,26 @@
 import contextlib
 import gc
 import os
+import shutil
 import signal
+import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from typing import Any, TypeVar
 
 import loky
 
-from cmcore.errors import InputError
+from cmcore.errors import ClusterError, InputError, option
 
 # With fewer reports than this, starting workers takes longer than it saves.
 _WORTH_A_POOL = 3
+WORKERLESS_SECONDS = 30  # how long a cluster has to replace the last of its workers
+_LOST = "The connection to the cluster's scheduler was lost. Restart it, and run again."
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 class Here(Executor):
@@ -38,8 +45,11 @@ class LocalPool(Executor):
         self._start()
 
     def _start(self) -> None:
-        self._pool = loky.ProcessPoolExecutor(self.workers, initializer=_prepare_worker, initargs=(os.getpid(),))
-        self._pool.submit(int)  # the workers load their libraries while the parent analyses
+        # Workers are killed when they are done with, so they cannot tidy up after their libraries.
+        self._scratch = tempfile.TemporaryDirectory(prefix="cmcore-", ignore_cleanup_errors=True)
+        self._pool = loky.ProcessPoolExecutor(
+            self.workers, initializer=_prepare_worker, initargs=(os.getpid(), self._scratch.name)
+        )
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         try:
@@ -51,64 +61,62 @@ class LocalPool(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._pool.shutdown(wait=wait, kill_workers=True)
+        self._scratch.cleanup()
 
 
-def _prepare_worker(parent: int) -> None:
+def _prepare_worker(parent: int, scratch: str) -> None:
     """Ctrl-C is the parent's to handle, and a worker never outlives it."""
 
     def watch() -> None:
         while os.name != "posix" or os.getppid() == parent:
             time.sleep(0.3)
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     gc.set_threshold(100_000)  # laying out pages makes many objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-    import cmcore.report.page  # noqa: F401
+    tempfile.tempdir = scratch
 
 
-def local_executor(tasks: int, jobs: int | None, *, new_process: bool) -> Executor:
-    """A new process has the libraries still to load, and a worker can load them while it analyses."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs: got {jobs}; expected 1 or more.")
-    cores = jobs or (loky.cpu_count() if new_process or tasks >= _WORTH_A_POOL else 1)
-    return LocalPool(min(tasks, cores)) if cores > 1 and (new_process or tasks > 1) else Here()
+def local_executor(tasks: int, jobs: int | None) -> Executor:
+    """A new process has JAX still to load, and meanwhile even one worker can load what it renders with."""
+    is_new = "jax" not in sys.modules
+    cores = jobs or (loky.cpu_count() if is_new or tasks >= _WORTH_A_POOL else 1)
+    return LocalPool(min(tasks, cores)) if cores > 1 and (is_new or tasks > 1) else Here()
 
 
 @contextlib.contextmanager
-def dask_executor(address: str | None) -> Iterator[Executor | None]:
-    """The executor of an existing cluster, or None without an address."""
+def cluster_or(address: str | None, executor: Executor | None) -> Iterator[Executor | None]:
+    """The executor of the Dask cluster at an address, or without one the executor given."""
     if address is None:
-        yield None
+        yield executor
         return
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask. Install cmcore with the extra "dask".') from None
+        raise InputError(f'{option("scheduler")} needs Dask. Install cmcore with the extra "dask".') from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
         client.wait_for_workers(1, timeout=60)
     except (OSError, ValueError):
-        raise InputError(f"--scheduler: no Dask scheduler with a worker answers at {address}.") from None
+        raise InputError(f"{option('scheduler')}: no Dask scheduler with a worker answers at {address}.") from None
     with client:
         yield client.get_executor(pure=False)
 
 
 def run_all(
-    executor: Executor, function: Callable[[Any], Any], tasks: Iterable[Any], window: int
-) -> Iterator[tuple[Any, Any]]:
+    executor: Executor, function: Callable[[Task], Result], tasks: Iterable[Task], window: int
+) -> Iterator[tuple[Task, Result | BaseException]]:
     """Each task with its result or its exception, as they finish, with at most `window` in flight.
 
     A worker that dies takes the others' tasks with it, so each of those is tried once more, alone.
     """
-    running: dict[Future[Any], Any] = {}
+    running: dict[Future[Result], Task] = {}
     again = []
 
-    def collect(most_left: int) -> Iterator[tuple[Any, Any]]:
-        while running:
-            done = wait(running, None if len(running) > most_left else 0, FIRST_COMPLETED).done
-            if not done:
-                return
+    def collect(most_left: int) -> Iterator[tuple[Task, Result | BaseException]]:
+        while done := finished(executor, running, block=len(running) > most_left):
             for future in done:
                 task = running.pop(future)
                 if isinstance(future.exception(), BrokenExecutor):
@@ -117,9 +125,38 @@ def run_all(
                     yield task, future.exception() or future.result()
 
     for task in tasks:
+        _count_workers(executor)
         running[executor.submit(function, task)] = task
         yield from collect(window - 1)
     yield from collect(0)
     for task in again:
         future = executor.submit(function, task)
         yield task, future.exception() or future.result()
+
+
+def finished(executor: Executor, futures: Collection[Future[Result]], *, block: bool = True) -> set[Future[Result]]:
+    """The futures that are done. Dask would wait for ever without workers, and only cancels without a scheduler."""
+    last_seen = time.monotonic()
+    while not (done := wait(futures, 1 if block else 0, FIRST_COMPLETED).done) and block:
+        if _count_workers(executor) != 0:
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen > WORKERLESS_SECONDS:
+            raise ClusterError(
+                f"The cluster has had no workers for {WORKERLESS_SECONDS} seconds. Start some, and run again."
+            )
+    if any(future.cancelled() or isinstance(future.exception(), CancelledError) for future in done):
+        raise ClusterError(_LOST)
+    return done
+
+
+def _count_workers(executor: Executor) -> int | None:
+    """Of a Dask cluster, and None for any other executor."""
+    client = getattr(executor, "_client", None)
+    if client is None:
+        return None
+    try:
+        if client.status == "running":
+            return len(client.nthreads())
+    except (OSError, CancelledError):
+        pass
+    raise ClusterError(_LOST)

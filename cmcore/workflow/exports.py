@@ -1,16 +1,16 @@
 """Result tables as CSV, xlsx and Parquet."""
 
+import hashlib
+import io
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from cmcore.errors import log
-from cmcore.workflow.files import Folder
 
+TABLE_FORMATS = ("csv", "xlsx", "parquet")
 WORKBOOK = "results.xlsx"
 # Excel could hold five times as many, but writing and opening them takes minutes.
 _MOST_SHEET_ROWS = 200_000
@@ -18,51 +18,56 @@ _MOST_SHEET_ROWS = 200_000
 
 def printable(frame: pd.DataFrame) -> pd.DataFrame:
     """A table with quiet spelled out, and dates as days."""
-    columns: dict[str, Any] = {}
-    for name, column in frame.items():
-        if name == "snr":
-            codes, levels = pd.factorize(column)
-            columns[name] = np.array([*("quiet" if snr == math.inf else f"{snr:g}" for snr in levels), None], object)[
-                codes
-            ]
-        elif pd.api.types.is_datetime64_any_dtype(column):
-            columns[name] = column.dt.strftime("%Y-%m-%d")
-    return frame.assign(**columns)
+    texts = {str(name): column.dt.strftime("%Y-%m-%d") for name, column in frame.select_dtypes("datetime").items()}
+    if "snr" in frame:
+        levels = frame["snr"].dropna().unique()
+        texts["snr"] = frame["snr"].map({snr: "quiet" if snr == math.inf else f"{snr:g}" for snr in levels})
+    return frame.assign(**texts)
 
 
-def write_csv(frame: pd.DataFrame, target: Path | IO[str]) -> None:
+def csv_text(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
 
-    def guarded(texts: Any) -> Any:
+    def guarded(texts: pd.Series) -> pd.Series:
         formula = texts.str.match(r"[=+\-@\t\r]", na=False) & ~texts.str.fullmatch(r"[+−\d., ]+(quiet)?", na=False)
         return texts.where(~formula, "'" + texts) if formula.any() else texts
 
     safe = frame.assign(**{str(name): guarded(column) for name, column in frame.items() if column.dtype == "str"})
-    safe = printable(safe).set_axis(guarded(frame.columns.astype("str")), axis=1)
-    # The byte-order mark is what tells Excel that a file is UTF-8.
-    encoding = "utf-8-sig" if isinstance(target, Path) else None
-    safe.to_csv(target, index=False, float_format="%.8g", encoding=encoding, lineterminator="\n")
+    safe = printable(safe).set_axis(guarded(pd.Series(frame.columns, dtype="str")), axis=1)
+    return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 
-def write_tables(tables: Mapping[str, pd.DataFrame], folder: Folder, formats: Sequence[str]) -> list[str]:
-    """Writes all the files or none, and gives their names."""
-    names = [f"{name}.{ending}" for name in tables for ending in formats if ending != "xlsx"]
-    names += [WORKBOOK] if "xlsx" in formats else []
-    with folder.staged(names) as staging:
-        for name, path in staging.items():
-            if name == WORKBOOK:
-                path.write_bytes(_workbook(tables))
-            elif name.endswith(".csv"):
-                write_csv(tables[name.removesuffix(".csv")], path)
-            else:
-                with path.open("wb") as file:
-                    tables[name.removesuffix(".parquet")].to_parquet(file, index=False)
-    return names
+def csv_file(frame: pd.DataFrame) -> bytes:
+    """The byte-order mark is what tells Excel that a file is UTF-8."""
+    return csv_text(frame).encode("utf-8-sig")
+
+
+def table_names(tables: Sequence[str], formats: Sequence[str]) -> list[str]:
+    names = [f"{table}.{ending}" for table in tables for ending in formats if ending != "xlsx"]
+    return [*names, WORKBOOK] if "xlsx" in formats else names
+
+
+def table_files(tables: Mapping[str, pd.DataFrame], formats: Sequence[str]) -> dict[str, bytes]:
+    files = {}
+    for name in table_names(list(tables), formats):
+        table, _, ending = name.rpartition(".")
+        if name == WORKBOOK:
+            files[name] = _workbook(tables)
+        else:
+            files[name] = csv_file(tables[table]) if ending == "csv" else tables[table].to_parquet(index=False)
+    return files
+
+
+def row_hashes(frame: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(frame, index=False)
+
+
+def digest_of_rows(hashes: pd.Series) -> str:
+    """The same for the same rows in any order."""
+    return hashlib.sha256(np.sort(hashes.to_numpy()).tobytes()).hexdigest()
 
 
 def _workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
-    import io
-
     import xlsxwriter
 
     data = io.BytesIO()

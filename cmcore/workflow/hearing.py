@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from cmcore.errors import listed, log
+from cmcore.roles import AUDIOGRAM_KEYS
 from cmcore.tables import values
 from cmcore.tables.audiograms import is_implanted
-from cmcore.tables.roles import AUDIOGRAM_KEYS
 
 
 def hearing_tables(
@@ -31,15 +30,6 @@ def hearing_tables(
     bone = audiograms[audiograms["conduction"] == "bone"].merge(unaided[AUDIOGRAM_KEYS].drop_duplicates())
     used = pd.concat([unaided, bone])
     return {"audiograms": pd.concat([air, bone]), "grades": grades(used), "prescription": prescription(used)}
-
-
-def say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:
-    """A mistyped id is the usual reason that two files disagree on their patients."""
-    tested, listed_there = set(trials["patient"].dropna().unique()), set(frame["patient"].dropna())
-    if lacking := sorted(tested - listed_there):
-        log.warning("Trials but no %s, for: %s.", what, listed(lacking))
-    if spare := sorted(listed_there - tested):
-        log.warning("%s but no trials, for: %s. Is an id mistyped?", what.capitalize(), listed(spare))
 
 
 def _mark_implants(audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:

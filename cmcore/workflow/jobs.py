@@ -1,130 +1,141 @@
 """Computes the tables that a spec needs, and cuts them into a job for each patient."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import replace
 
 import pandas as pd
 
-from cmcore.analysis.analyze import Tables, compute, split_patients, tables_of
 from cmcore.analysis.comparisons import baseline_key
-from cmcore.analysis.settings import Settings
-from cmcore.errors import InputError
+from cmcore.errors import InputError, option
+from cmcore.options import ReportOptions
 from cmcore.report.job import Job, Layout
-from cmcore.tables.account import Reading
-from cmcore.tables.roles import KEYS, TRIAL_COLUMNS
+from cmcore.roles import KEYS, TRIAL_COLUMNS
 from cmcore.tables.table import recode
 from cmcore.tables.trials import as_names
-from cmcore.workflow.executors import Here, run_all
+from cmcore.tables.wording import is_null
+from cmcore.workflow.exports import digest_of_rows, row_hashes
 from cmcore.workflow.hearing import hearing_tables
+from cmcore.workflow.pipeline import Run, Tables, batches, compute, split_patients
+from cmcore.workflow.shelf import Subject
+
+Failure = tuple[str | None, BaseException]  # a patient, and what stopped the analysis
+ReportRun = Run[ReportOptions]
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """Validated frames."""
-
-    trials: Reading
-    audiograms: Reading | None = None
-    patients: Reading | None = None
-    reference: Reading | None = None
-
-    @property
-    def readings(self) -> dict[str, Reading]:
-        return {kind: reading for kind, reading in vars(self).items() if reading is not None}
-
-
-def for_reports(trials: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Settings]:
-    """Reports know the five standard keys, so any other that --by names becomes part of the condition."""
-    by = settings.by or ()
+def for_reports(run: ReportRun) -> ReportRun:
+    """Reports know the five standard keys, so any other key becomes part of the condition."""
+    trials, settings, by = run.inputs.trials.frame, run.settings, run.settings.by or []
     if "patient" not in by and trials["patient"].nunique() > 1:
-        raise InputError("A patient's report holds no other patient's data, so --by must include patient.")
+        raise InputError(f"A patient's report holds no other patient's data, so {option('by')} must include patient.")
+    baseline = settings.baseline
     if others := [name for name in by if name not in KEYS]:
-        trials = trials.assign(**{name: as_names(trials[name]) for name in others})
-        groups = trials.groupby((["condition"] if "condition" in by else []) + others, dropna=False, observed=True)
-        names = [
-            ", ".join(value if name == "condition" else f"{name} {value}" for name, value in keys.dropna().items())
-            or None
-            for _, keys in groups.size().index.to_frame().iterrows()
-        ]
-        trials = trials.assign(condition=recode(groups.ngroup().to_numpy(), names))
-    keys = tuple(name for name in KEYS if name in by or name == "patient" or (name == "condition" and others))
-    baseline = f"{others[0]} {settings.baseline}" if others and settings.baseline else None
-    settings = replace(settings, baseline=baseline) if baseline in trials["condition"].cat.categories else settings
-    # Visits are always judged together, so that a report's many comparisons do not add up to a false alarm.
-    dated = (settings.compare or baseline_key(trials, settings.baseline or "")) == "date"
-    return trials, replace(settings, by=keys, compare="visits" if dated else settings.compare or "condition")
+        trials = trials.assign(condition=_joined_condition(trials, others, "condition" in by))
+        named = f"{others[0]} {baseline}"
+        baseline = named if named in trials["condition"].cat.categories else baseline
+    compare = settings.compare or baseline_key(trials, baseline or "")
+    changed = {
+        "by": [name for name in KEYS if name in by or name == "patient" or (name == "condition" and others)],
+        "baseline": baseline,
+        "compare": compare,
+        "visits_together": True,  # so that a report's many comparisons do not add up to a false alarm
+    }
+    inputs = replace(run.inputs, trials=replace(run.inputs.trials, frame=trials))
+    return replace(run, inputs=inputs, settings=settings.model_copy(update=changed))
+
+
+def _joined_condition(trials: pd.DataFrame, others: list[str], with_condition: bool) -> pd.Categorical:
+    columns = [trials["condition"]] if with_condition else []
+    for name in others:
+        column = as_names(trials[name])
+        columns.append(column.cat.rename_categories([f"{name} {value}" for value in column.cat.categories]))
+    groups = trials.groupby(columns, dropna=False, observed=True)
+    names = [", ".join(keys.dropna()) or None for _, keys in groups.size().index.to_frame().iterrows()]
+    return recode(groups.ngroup().to_numpy(), names)
+
+
+def subjects_of(run: ReportRun) -> dict[str | None, Subject]:
+    """What each patient's report will be about, in the order of their ids."""
+    trials, paths = run.inputs.trials.frame, defaultdict(list)
+    for source in [] if run.options.only or run.options.exclude else run.inputs.trials.sources:
+        for patient in source.patients:
+            paths[patient].append(hashlib.sha256(bytes(source.path)).hexdigest())
+    undated = row_hashes(trials[[name for name in TRIAL_COLUMNS if name != "date"]])
+    visits: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for (name, date), own in undated.groupby([trials["patient"], trials["date"]], dropna=False, observed=True):
+        visits[_name(name)]["" if is_null(date) else f"{date:%Y-%m-%d}"] = digest_of_rows(own)
+    return {patient: Subject(patient, visits[patient], paths[patient]) for patient in sorted(visits, key=str)}
 
 
 def patient_jobs(
-    inputs: Inputs, needs: list[str], settings: Settings, layout: Layout, executor: Executor | None
-) -> Iterator[Job | tuple[Any, BaseException]]:
-    """A job for each patient, or the patient and the error that stopped the analysis."""
+    run: ReportRun, needs: list[str], layout: Layout, executor: Executor | None
+) -> Iterator[Job | Failure]:
+    inputs = run.inputs
     own_files = {kind: reading for kind, reading in inputs.readings.items() if kind != "reference"}
     sums = {kind: reading.checksums() for kind, reading in own_files.items()}
     cautions = [reading.cautions() for reading in own_files.values()]
-    everyone = {"reference": [source.sha256 for source in inputs.reference.sources] if inputs.reference else []}
-    patients = None if inputs.patients is None else inputs.patients.frame
+    reference = [source.sha256 for source in inputs.reference.sources] if inputs.reference else []
+    patients = inputs.patients.frame if inputs.patients else None
     details = {} if patients is None else patients.set_index("patient").to_dict("index")
-    analyse = partial(tables_of, names=needs, settings=settings)
-    for trials, tables in _analysed(inputs.trials.frame, analyse, executor):
+    for trials, tables in _analysed(run, needs, executor):
         if isinstance(tables, BaseException):
             yield _name(trials["patient"].iloc[0]), tables
             continue
         tables = {name: _with_all_keys(table) for name, table in tables.items()}
-        if inputs.audiograms is not None:
+        if inputs.audiograms and any(block.kind == "audiogram" for block in layout.spec.blocks()):
             tables |= hearing_tables(inputs.audiograms.frame, trials, patients)
         rows = {name: table.groupby(table["patient"].fillna("")).indices for name, table in tables.items()}
-        for patient, own in trials.groupby(trials["patient"].astype("str").fillna("")):
+        for key, own in trials.groupby(trials["patient"].astype("str").fillna("")):
+            patient = str(key) or None
+            checksums = {kind: found.get(patient, []) for kind, found in sums.items()}
             yield Job(
                 layout,
-                patient or None,
-                {name: table.iloc[rows[name].get(patient, [])] for name, table in tables.items()},
-                {name: value for name, value in details.get(patient, {}).items() if isinstance(value, str)},
-                _dates(own),
-                {kind: found.get(patient, []) for kind, found in sums.items()}
-                | {kind: list(dict.fromkeys(found)) for kind, found in everyone.items()}
-                | {"trials as analysed": [_digest(own)]},
-                tuple(dict.fromkeys(text for found in cautions for text in found.get(patient or None, []))),
+                patient,
+                tables={name: table.iloc[rows[name].get(key, [])] for name, table in tables.items()},
+                details={str(name): text for name, text in details.get(key, {}).items() if isinstance(text, str)},
+                dates=_dates(own),
+                checksums=checksums | {"reference": reference, "trials as analysed": [_digest(own)]},
+                cautions=tuple(dict.fromkeys(text for found in cautions for text in found.get(patient, []))),
             )
 
 
-def cohort_job(inputs: Inputs, needs: list[str], settings: Settings, layout: Layout, executor: Executor | None) -> Job:
-    trials, files = inputs.trials.frame, [source.sha256 for source in inputs.trials.sources]
-    cautions = tuple(dict.fromkeys(note.caution for note in inputs.trials.notes if note.caution))
-    sums = {"trials": files, "trials as analysed": [_digest(trials)]}
-    return Job(
+def cohort_job(run: ReportRun, needs: list[str], layout: Layout, executor: Executor | None) -> Iterator[Job]:
+    reading = run.inputs.trials
+    yield Job(
         layout,
         None,
-        compute(trials, needs, settings, executor),
-        dates=_dates(trials),
-        checksums=sums,
-        cautions=cautions,
+        tables=compute(reading.frame, needs, run.settings, executor, None),
+        dates=_dates(reading.frame),
+        checksums={
+            "trials": [source.sha256 for source in reading.sources],
+            "trials as analysed": [_digest(reading.frame)],
+        },
+        cautions=tuple(dict.fromkeys(note.caution for note in reading.notes if note.caution)),
     )
 
 
 def _analysed(
-    trials: pd.DataFrame, analyse: Any, executor: Executor | None
+    run: ReportRun, needs: list[str], executor: Executor | None
 ) -> Iterator[tuple[pd.DataFrame, Tables | BaseException]]:
-    """Batches with their tables. A batch that fails is tried patient by patient, to find whose fault it is."""
-    for batch, tables in run_all(executor or Here(), analyse, split_patients(trials), 16 if executor else 1):
+    """A batch that fails is tried patient by patient, to find whose fault it is."""
+    for batch, tables in batches(split_patients(run.inputs.trials.frame), needs, run.settings, executor):
         if isinstance(tables, BaseException) and batch["patient"].nunique() > 1:
-            yield from run_all(executor or Here(), analyse, split_patients(batch, 1), 16)
+            yield from batches(split_patients(batch, 1), needs, run.settings, executor)
         else:
             yield batch, tables
 
 
 def _with_all_keys(table: pd.DataFrame) -> pd.DataFrame:
-    """Keys that --by pooled come back as null."""
+    """Keys that were pooled come back as null."""
     kinds = {"date": "datetime64[ns]", "snr": "float64"}
     return table.assign(
         **{name: pd.Series(None, table.index, kinds.get(name, "str")) for name in KEYS if name not in table}
     )
 
 
-def _name(patient: Any) -> str | None:
+def _name(patient: object) -> str | None:
     return patient if isinstance(patient, str) else None
 
 
@@ -134,5 +145,4 @@ def _dates(trials: pd.DataFrame) -> tuple[pd.Timestamp, ...]:
 
 def _digest(trials: pd.DataFrame) -> str:
     """Of the rows themselves, which a filter or an edit may have changed since they were read."""
-    rows = pd.util.hash_pandas_object(trials[list(TRIAL_COLUMNS)], index=False)
-    return hashlib.sha256(rows.sort_values().to_numpy().tobytes()).hexdigest()
+    return digest_of_rows(row_hashes(trials[list(TRIAL_COLUMNS)]))

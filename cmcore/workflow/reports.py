@@ -1,241 +1,176 @@
-"""From trials to report files."""
+"""From trials to report files: check everything, then compute, render and write."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 import jinja2
 import pandas as pd
 
-from cmcore.analysis.analyze import check_settings
-from cmcore.analysis.settings import Settings
-from cmcore.analysis.study import result_keys
-from cmcore.errors import InputError, RenderError, choices, quoted
-from cmcore.files.features import FeatureSource
+from cmcore.errors import InputError, choices, counted, listed, log, option
 from cmcore.files.listing import PathLike
 from cmcore.files.text import decode
+from cmcore.options import ReportOptions, takes
 from cmcore.report.job import Job, Layout, Rendered
-from cmcore.report.render import INDEX_NEEDS, describe_failure, get_ready, render
-from cmcore.report.templates import environment
-from cmcore.spec.loading import LoadedSpec, load_spec
-from cmcore.tables.audiograms import check_audiograms
-from cmcore.tables.patients import check_patients
-from cmcore.tables.roles import KEYS
-from cmcore.tables.selection import select
-from cmcore.tables.trials import check_trials
-from cmcore.workflow.executors import local_executor, run_all
-from cmcore.workflow.files import Folder
-from cmcore.workflow.hearing import say_unmatched
-from cmcore.workflow.jobs import Inputs, cohort_job, for_reports, patient_jobs
-from cmcore.workflow.settings import settings_from
+from cmcore.report.render import INDEX_NEEDS, check_formats, describe_failure, load_libraries, render
+from cmcore.report.templates import environment, template_names
+from cmcore.roles import KEYS
+from cmcore.workflow.executors import cluster_or, finished, local_executor, run_all
+from cmcore.workflow.folder import Folder
+from cmcore.workflow.inputs import Data
+from cmcore.workflow.jobs import Failure, cohort_job, for_reports, patient_jobs, subjects_of
+from cmcore.workflow.pipeline import Progress, Run, checked_settings, prepare
+from cmcore.workflow.shelf import Shelf, Subject
 
-FORMATS = ("pdf", "html")
 _IN_FLIGHT = 128
 
 
-@dataclass(frozen=True)
-class Output:
-    """How and where reports are made. See `write_reports`."""
-
-    directory: PathLike
-    formats: Sequence[str] = FORMATS
-    figures: str | None = None
-    templates: PathLike | None = None
-    executor: Executor | None = None
-    jobs: int | None = None
-    progress: Callable[[int, int], None] | None = None
-    protected: Sequence[PathLike] = field(default_factory=tuple)
-    new_process: bool = False
-
-
+@takes(ReportOptions)
 def write_reports(
-    trials: pd.DataFrame,
+    trials: Data,
     directory: PathLike,
-    audiograms: pd.DataFrame | None = None,
-    patients: pd.DataFrame | None = None,
-    spec: PathLike = "clinical",
+    audiograms: Data | None = None,
+    patients: Data | None = None,
+    spec: PathLike | None = "clinical",
     *,
-    templates: PathLike | None = None,
-    formats: str | Sequence[str] = FORMATS,
-    figures: str | None = None,
-    by: str | Sequence[str] | None = None,
-    compare: str | None = None,
-    baseline: Any = None,
-    seed: int | None = None,
-    features: FeatureSource | None = None,
-    reference: pd.DataFrame | None = None,
-    device: str | None = None,
     executor: Executor | None = None,
-    jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
+    **options: object,
 ) -> pd.DataFrame:
-    """Writes a report for each patient, or one for a cohort spec, and returns a status row for each.
+    """Writes a report for each patient, or one for a cohort spec (docs/commands.md#files-written).
 
-    The rows have `patient`, `status` ("written" or "failed"), the `pdf` and `html` paths, and `error`.
-    One patient's failure stops no other. `spec` is a built-in name or a YAML file, and the options
-    that `analyze` shares override it. `figures` is "svg" or "pdf". Reports render in `jobs` local
-    processes (all cores by default) unless an `executor` is given. `progress` is called with the
-    number of reports done and their total.
+    Args:
+        trials: A frame, or the files or folders to read. So are `audiograms` and `patients`.
+        directory: The folder to write to.
+        audiograms: For the grade and the gain.
+        patients: Names and the like, for the header.
+        spec: A built-in spec's name, or a YAML file. The other options override it.
+        executor: Where to analyse and render, in place of this machine's cores. A Dask client has one.
+        progress: Called with the number of reports done, and their total.
+
+    Returns:
+        A row for each report: `patient`, `status` ("written" or "failed"), the `pdf` and `html` paths, and `error`.
+        One patient's failure stops no other. Bad input raises `InputError`, and a machine that cannot make PDFs
+        `RenderError`, before any file is changed.
+
+    Example:
+        >>> cmcore.write_reports("demo/matrix.csv", "out", spec="brief", formats="html")["status"].tolist()
+        ['written']
     """
-    loaded = load_spec(spec)
-    reading = loaded.spec.input
-    checked = check_trials(trials, reading.labels)
-    inputs = Inputs(
-        replace(checked, frame=select(checked.frame, reading.only, reading.exclude)),
-        None if audiograms is None else check_audiograms(audiograms),
-        None if patients is None else check_patients(patients),
-        None if reference is None else check_trials(reference, reading.labels),
-    )
-    for own in inputs.readings.values():
-        own.told()
-    group = None if inputs.reference is None else inputs.reference.frame
-    settings = settings_from(loaded, by, compare, baseline, seed, features, group, device)
-    formats = [formats] if isinstance(formats, str) else formats
-    return run_reports(
-        inputs, loaded, settings, Output(directory, formats, figures, templates, executor, jobs, progress)
-    )
+    given = ReportOptions.of(options | {"spec": spec or "clinical"})
+    folder = Folder(directory)
+    overrides = _overrides(given.templates)
+    run = prepare(given, trials, audiograms, patients)
+    folder.protect([*run.paths, *(Path(given.templates or "", name) for name in overrides)])
+    assert run.spec is not None
+    blocks = list(run.spec.spec.blocks())
+    cohort = run.spec.spec.scope == "cohort"
+    run = run if cohort else for_reports(run)
+    subjects: dict[str | None, Subject] = {None: Subject(None, cohort=True)} if cohort else subjects_of(run)
+    needs = [name for block in blocks for name in block.needs if name != "reference" or run.inputs.reference]
+    needs = list(dict.fromkeys([*needs, *(["information"] if cohort else INDEX_NEEDS)]))
 
-
-def run_reports(inputs: Inputs, loaded: LoadedSpec, settings: Settings, output: Output) -> pd.DataFrame:
-    """`write_reports` for validated input."""
-    cohort, trials = loaded.spec.scope == "cohort", inputs.trials.frame
-    by = result_keys(trials, settings.by)
-    settings = replace(settings, by=by)
-    trials, settings = (trials, settings) if cohort else for_reports(trials, settings)
-    settings = check_settings(trials, settings)
-    pooled = tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1)
-    overrides, template_paths = _overrides(output.templates)
-    layout = Layout(
-        *(loaded.spec, loaded.logo, overrides, _formats(output), output.figures),
-        *(settings.seed, settings.baseline, settings.features.name, pooled),
-    )
-    read = [source.path for own in inputs.readings.values() for source in own.sources]
-    folder = Folder(output.directory, [*read, *loaded.paths, *template_paths, *output.protected])
-    stems = {None: "cohort"} if cohort else _stems(trials, folder)
-    for frame, what in ((inputs.audiograms, "audiogram"), (inputs.patients, "patient details")):
-        if frame is not None:
-            say_unmatched(trials, frame.frame, what)
-
-    blocks = list(loaded.spec.blocks())
-    needs = [name for block in blocks for name in block.needs if name != "reference" or settings.reference is not None]
-    needs = list(dict.fromkeys([*needs, *(INDEX_NEEDS if len(stems) > 1 else ["information"])]))
-    audiograms = inputs.audiograms if any(block.kind == "audiogram" for block in blocks) else None
-    inputs = replace(inputs, trials=replace(inputs.trials, frame=trials), audiograms=audiograms)
     with contextlib.ExitStack() as stack:
-        renderer = output.executor or stack.enter_context(
-            local_executor(len(stems), output.jobs, new_process=output.new_process)
-        )
-        ready = renderer.submit(get_ready, layout.formats)
-        jobs: Iterable[Any] = (
-            [cohort_job(inputs, needs, settings, layout, output.executor)]
-            if cohort
-            else patient_jobs(inputs, needs, settings, layout, output.executor)
-        )
-        rows = []
-        for patient, result in _outcomes(jobs, renderer, ready, len(stems)):
-            rows.append(_store(folder, patient, stems[patient], result))
-            if output.progress:
-                output.progress(len(rows), len(stems))
-    rows.sort(key=lambda row: row["patient"] or "")
-    if len(rows) > 1:
-        _write_index(folder, rows, layout)
+        executor = stack.enter_context(cluster_or(run.options.scheduler, executor))
+        renderer = executor or stack.enter_context(local_executor(len(subjects), given.jobs))
+        ready = renderer.submit(check_formats, given.formats)
+        renderer.submit(load_libraries, given.formats)
+        run = replace(run, settings=checked_settings(run, needs, executor))
+        finished(renderer, [ready]).pop().result()
+        jobs = (cohort_job if cohort else patient_jobs)(run, needs, _layout(run, overrides), executor)
+        shelf = Shelf(folder, overrides)
+        _write(_rendered(jobs, renderer), subjects, shelf, progress)
+    rows = sorted(shelf.rows, key=lambda row: row["patient"] or "")
     return pd.DataFrame(rows, columns=["patient", "status", "pdf", "html", "error"], dtype="str")
 
 
-def _formats(output: Output) -> tuple[str, ...]:
-    for option, given, allowed in (
-        ("--format", output.formats, FORMATS),
-        ("--figures", [output.figures or "svg"], ("svg", "pdf")),
-    ):
-        for name in given or [""]:
-            if name not in allowed:
-                raise InputError(f"{option}: got {quoted(name)}. {choices(name, allowed)}")
-    return tuple(output.formats)
-
-
-def _overrides(folder: PathLike | None) -> tuple[dict[str, str], list[Path]]:
+def _overrides(folder: Path | None) -> dict[str, str]:
     """A folder's templates as text, so that workers on other machines have them too."""
     if folder is None:
-        return {}, []
-    known = [name for name in environment({}).list_templates(("html", "css")) if not name.startswith("built-in")]
-    paths = [path for pattern in ("*.html", "*.css", "blocks/*.html") for path in Path(folder).glob(pattern)]
+        return {}
+    paths = [path for pattern in ("*.html", "*.css", "blocks/*.html") for path in folder.glob(pattern)]
     texts = {path.relative_to(folder).as_posix(): decode(path.read_bytes(), path.name)[0] for path in paths}
-    if not texts.keys() & set(known):
-        raise InputError(
-            f"--templates: {folder} holds no template that a report uses. {choices(next(iter(texts), ''), known)}"
-        )
+    if not texts.keys() & template_names():
+        nearest = choices(next(iter(texts), ""), template_names())
+        raise InputError(f"{option('templates')}: {folder} holds no template that a report uses. {nearest}")
     for name in texts:
         try:
             environment(texts).get_template(name)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{name}, line {error.lineno}: {error.message}") from None
-    return texts, paths
+    return texts
 
 
-def _stems(trials: pd.DataFrame, folder: Folder) -> dict[Any, str]:
-    latest = trials.groupby("patient", dropna=False, observed=True)["date"].max()
-    endings = {
-        patient if isinstance(patient, str) else None: "" if pd.isna(day) else f"_{day:%Y-%m-%d}"
-        for patient, day in latest.items()
-    }
-    stems = folder.stems({patient or "patient": ending for patient, ending in sorted(endings.items())})
-    return {patient: stems[patient or "patient"] for patient in endings}
+def _layout(run: Run[ReportOptions], overrides: dict[str, str]) -> Layout:
+    assert run.spec is not None
+    trials, settings = run.inputs.trials.frame, run.settings
+    return Layout(
+        spec=run.spec.spec,
+        logo=run.spec.logo,
+        templates=overrides,
+        formats=tuple(run.options.formats),
+        figures=run.options.figures,
+        seed=settings.seed,
+        baseline=settings.baseline,
+        features=settings.features.name,
+        pooled=tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1),
+    )
 
 
-def _outcomes(
-    jobs: Iterable[Any], renderer: Executor, ready: Future[None], count: int
-) -> Iterator[tuple[Any, Rendered]]:
-    failed = []
+def _rendered(
+    jobs: Iterable[Job | Failure], renderer: Executor
+) -> Iterator[tuple[str | None, Rendered | BaseException]]:
+    failures = []
 
     def sound_jobs() -> Iterator[Job]:
         for job in jobs:
-            if isinstance(ready.exception(), RenderError):  # no report could be made, so none is set aside
-                ready.result()
             if isinstance(job, Job):
                 yield job
             else:
-                failed.append(job)
+                failures.append(job)
 
     for job, result in run_all(renderer, render, sound_jobs(), _IN_FLIGHT):
-        yield job.patient, Rendered({}, error=describe_failure(result)) if isinstance(result, BaseException) else result
-    yield from ((patient, Rendered({}, error=describe_failure(error))) for patient, error in failed)
-    if len(failed) == count and isinstance(failed[0][1], InputError):
-        raise failed[0][1]
+        yield job.patient, result
+    yield from failures
 
 
-def _store(folder: Folder, patient: str | None, stem: str, result: Rendered) -> dict[str, Any]:
-    files, error = {stem + ending: data for ending, data in result.files.items()}, result.error
+def _write(
+    results: Iterable[tuple[str | None, Rendered | BaseException]],
+    subjects: dict[str | None, Subject],
+    shelf: Shelf,
+    progress: Progress | None,
+) -> None:
+    """Failures come last. If no report can be made at all, the fault is the run's, and the folder is left as it was."""
+    stems = {patient: shelf.stem(subject) for patient, subject in subjects.items()}
+    failures: dict[str | None, Rendered] = {}
+    refusals = []
     try:
-        folder.write(files)
-    except (OSError, InputError) as failure:
-        files, error = {}, describe_failure(failure)
-    names = {ending: f"{stem}.{ending}" for ending in FORMATS}
-    if error:
-        try:
-            folder.set_aside(name for name in names.values() if name not in files)
-        except OSError:
-            error += " An older report is still in its place: do not use it."
-    row: dict[str, Any] = {
-        "patient": patient,
-        "status": "failed" if error else "written",
-        "error": error,
-        "summary": result.summary,
-    }
-    row["links"] = [(ending.upper(), quote(name)) for ending, name in names.items() if name in files]
-    return row | {ending: str(folder.path / name) for ending, name in names.items() if name in files}
-
-
-def _write_index(folder: Folder, rows: list[dict[str, Any]], layout: Layout) -> None:
-    ordered = sorted(rows, key=lambda row: (not row["summary"].declines, not row["error"]))
-    try:
-        folder.write(
-            {"index.html": environment(layout.templates).get_template("index.html").render(rows=ordered).encode()}
-        )
-    except OSError:
-        folder.set_aside(["index.html"])
-        if not any(row["error"] for row in rows):  # otherwise the failures already tell of it
-            raise
+        for done, (patient, result) in enumerate(results, 1):
+            refusals += [result] if isinstance(result, InputError) else []
+            rendered = Rendered({}, error=describe_failure(result)) if isinstance(result, BaseException) else result
+            if rendered.files:
+                shelf.store(subjects[patient], stems[patient], rendered)
+            else:
+                failures[patient] = rendered
+            if progress:
+                progress(done, len(subjects))
+        if len(refusals) == len(subjects):
+            raise refusals[0]
+        for patient, rendered in failures.items():
+            if len(failures) < len(subjects):
+                shelf.store(subjects[patient], stems[patient], rendered)
+            else:
+                shelf.add_row(subjects[patient], rendered.error, {})
+    except BaseException as error:
+        written = [row["patient"] or "the report" for row in shelf.rows if row["status"] == "written"]
+        if written or isinstance(error, KeyboardInterrupt):
+            log.warning(
+                "Stopped. Wrote %s of %s to %s%s. Any other there is from an earlier run.",
+                *(len(written), counted(len(subjects), "report"), shelf.folder.path),
+                f", for: {listed(written)}" if written else "",
+            )
+        raise
+    finally:
+        shelf.finish()

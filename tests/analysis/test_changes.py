@@ -222,3 +222,20 @@ def test_a_reference_needs_five_other_people():
     group, own = reference_group(4)
     (row,) = changes(own, "reference", reference=pd.concat([group, own])).itertuples()
     assert pd.isna(row.reference_error) and "fewer than 5 other people" in row.note
+
+
+def test_the_references_p_values_have_holms_adjustment():
+    people = np.array([0.1, 0.2, 0.2, 0.3, 0.4])
+    own = np.array([0.9, 0.7, 0.72])
+
+    def listener(errors, name):
+        wrong = np.rint(100 * np.broadcast_to(errors, 3))
+        return from_counts(np.column_stack([np.diag(100 - wrong), wrong]), patient=name)
+
+    group = pd.concat([listener(error, number) for number, error in enumerate(people)])
+    rows = changes(listener(own, "me"), "reference", reference=group).set_index("stimulus").loc[SOUNDS[:3]]
+    angles = np.arcsin(people**0.5)
+    t = (np.arcsin(own**0.5) - angles.mean()) / (angles.var(ddof=1) * 1.2 + 1 / 400) ** 0.5
+    p, t_sound, k = stats.t.sf(t, 4)
+    # The smallest is tripled and the next doubled. The largest may not then fall below that.
+    assert t_sound < 2 * k and rows["p_value"].tolist() == pytest.approx([3 * p, 2 * k, 2 * k])

@@ -49,6 +49,19 @@ def test_the_anova_matches_statsmodels(trials, tables):
     np.testing.assert_allclose(tables["anova"][["f", "df", "df_error", "p_value"]], oracle, rtol=1e-6)
 
 
+def test_greenhouse_and_geissers_epsilon_is_boxs_of_the_covariance():
+    wrong = np.array([[1, 2, 9], [2, 4, 5], [3, 3, 8], [2, 5, 4], [4, 4, 10]])
+    rows = [from_counts([[10 - n, n]], patient=who, snr=snr) for (who, snr), n in np.ndenumerate(wrong)]
+    (row,) = analyze(pd.concat(rows), "anova")["anova"].itertuples()
+    centring = np.eye(3) - 1 / 3
+    covariance = centring @ np.cov(wrong.T) @ centring
+    epsilon = np.trace(covariance) ** 2 / (2 * (covariance**2).sum())
+    assert row.epsilon == pytest.approx(epsilon) and 0.5 < epsilon < 0.7
+    assert (
+        row.p_corrected == pytest.approx(stats.f.sf(row.f, 2 * epsilon, 8 * epsilon)) and row.p_corrected > row.p_value
+    )
+
+
 def test_the_anova_says_what_an_unbalanced_design_left_out(trials):
     ragged = trials.query("not (patient == '4' and condition == 'flat') and not (patient == '1' and stimulus == 'p')")
     row = analyze(ragged, "anova")["anova"].iloc[0]

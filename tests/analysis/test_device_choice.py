@@ -18,7 +18,7 @@ def cohort():
 @pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
 @pytest.mark.parametrize("table", ["information", "changes", "clusters"])
 def test_a_gpu_that_is_not_there_is_refused(table):
-    with pytest.raises(InputError, match="--device gpu: JAX finds none"):
+    with pytest.raises(InputError, match="device='gpu': JAX finds none"):
         cmcore.analyze(cohort(), table, device="gpu")
 
 
@@ -31,3 +31,15 @@ def test_the_client_of_a_gpu_cluster_needs_no_gpu_for_cohort_tables():
 def test_a_gpu_gives_the_tables_of_the_cpu(table):
     cpu, gpu = (cmcore.analyze(cohort(), table, reference=cohort(), device=kind)[table] for kind in ("cpu", "gpu"))
     pd.testing.assert_frame_equal(gpu, cpu, atol=1e-5)
+
+
+def test_nothing_needs_jax_to_have_a_cpu_backend(monkeypatch):
+    local_devices = jax.local_devices
+
+    def without_cpu(backend=None):
+        if backend == "cpu":
+            raise RuntimeError("Unknown backend cpu")
+        return local_devices()
+
+    monkeypatch.setattr(jax, "local_devices", without_cpu)
+    assert cmcore.analyze(patient(), ["information", "changes"])["changes"]["verdict"][0] == "better"

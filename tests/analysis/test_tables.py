@@ -5,9 +5,9 @@ from scipy import stats
 
 import cmcore
 from cmcore import InputError, analyze
-from cmcore.analysis.analyze import split_patients
 from cmcore.analysis.catalogue import PATIENT_TABLES
 from cmcore.tables.trials import check_trials
+from cmcore.workflow.pipeline import split_patients
 from tests.listeners import IOWA, SOUNDS, from_counts, iowa, listen, patient, two_sittings
 
 
@@ -64,7 +64,7 @@ def test_by_replaces_the_keys_and_can_name_any_column():
 
 def test_an_adaptive_track_asks_for_by():
     trials = listen(np.random.default_rng(0), 0.7).assign(snr=np.arange(160) / 10)
-    with pytest.raises(InputError, match="--by patient,date,ear,condition"):
+    with pytest.raises(InputError, match="by='patient,date,ear,condition'"):
         analyze(trials)
     assert table(trials, "information", by="patient")["trials"].tolist() == [160]
 
@@ -187,7 +187,7 @@ def test_a_patient_has_the_same_results_alone_as_in_any_batch():
 def test_a_large_batch_is_split_without_changing_a_result():
     random = np.random.default_rng(0)
     trials = pd.concat([listen(random, 0.7, 5, sounds=SOUNDS[: 4 + n % 5], patient=f"{n:03}") for n in range(260)])
-    assert [part["patient"].nunique() for part in split_patients(check_trials(trials))] == [250, 10]
+    assert [part["patient"].nunique() for part in split_patients(check_trials(trials).frame)] == [250, 10]
     whole = table(trials, "features")
     pd.testing.assert_frame_equal(whole.head(6), table(trials.query("patient == '000'"), "features"), atol=1e-5)
     assert whole["patient"].nunique() == 260

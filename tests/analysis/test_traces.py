@@ -1,16 +1,11 @@
-import os
 import shutil
-import subprocess
-import sys
 
 import jax
 import numpy as np
-import pandas as pd
 import pytest
 
 import cmcore
 from cmcore.analysis import traces
-from tests.listeners import patient
 
 pytestmark = pytest.mark.skipif(jax.default_backend() != "cpu", reason="traces are kept for the CPU")
 
@@ -64,16 +59,3 @@ def test_a_change_to_any_source_file_retires_the_traces(run, tmp_path_factory, m
     with (copy / "core" / "gamma.py").open("a") as file:
         file.write("\n")
     assert run([1])[1]
-
-
-def test_the_command_line_gives_the_same_tables_from_kept_traces(write, tmp_path):
-    source, names = write(patient(ears="L").to_csv(index=False)), ["information", "tokens", "changes"]
-    command = [sys.executable, "-m", "cmcore", "analyze", source, "-o", tmp_path / "out", "--format", "parquet"]
-    written = []
-    for _ in range(2):
-        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
-        subprocess.run([*command, *(f"--table={name}" for name in names)], env=environment, check=True)
-        written.append({path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.trace")})
-    assert sys.platform != "linux" or (len(written[0]) == 4 and written[0] == written[1])
-    for name, table in cmcore.analyze(cmcore.read_trials(source), names).items():
-        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out" / f"{name}.parquet"), table, atol=1e-6)

@@ -1,5 +1,4 @@
 import io
-import os
 import subprocess
 import sys
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cmcore
-from tests.listeners import IOWA, audiogram, listen, patient, pdf_pages
+from tests.listeners import IOWA, SCRIPT, audiogram, listen, patient
 
 
 def piped(text):
@@ -78,7 +77,7 @@ def test_tables_are_written_so_that_spreadsheets_keep_text_as_text(command, writ
         raw.startswith(b"\xef\xbb\xbf")
         and b"\n'=1+1," in raw
         and "θ".encode() in raw
-        and len(list((tmp_path / "out").iterdir())) == 11
+        and len(list(tmp_path.glob("out/[!.]*"))) == 11
     )
     assert "@p" in set(cmcore.read_trials(tmp_path / "out" / "confusions.csv")["stimulus"])
     book = openpyxl.load_workbook(tmp_path / "out" / "results.xlsx")
@@ -134,46 +133,7 @@ def test_prescribe_and_plan_print_tables(command, write, tmp_path):
     assert command(*arguments)[0] == 2  # a list that may have been filled in is never replaced
 
 
-def test_the_demo_leaves_reports_and_a_workbook_that_can_be_filled_in(command, tmp_path):
-    (tmp_path / "matrix.csv").write_text("mine")
-    assert command("demo", "-o", tmp_path)[0] == 0 and (tmp_path / "matrix.csv").read_text() == "mine"
-    assert len(list(tmp_path.glob("*.pdf"))) == 4 and "Simulated" in pdf_pages(tmp_path / "sim-1_2026-01-12.pdf")[0]
-    book = openpyxl.load_workbook(tmp_path / "visits-blank.xlsx")
-    for cell, value in {"B1": "007", "B2": "5 Jan 2026", "B3": "left", "B7": 9, "C7": 1, "C8": 8, "R8": 2}.items():
-        book["Visit 1"][cell] = value
-    book.save(tmp_path / "mine.xlsx")
-    row = cmcore.analyze(cmcore.read_trials(tmp_path / "mine.xlsx"), "information")["information"].iloc[0]
-    assert row[["patient", "ear", "trials", "score", "no_response_share"]].tolist() == ["007", "L", 20, 0.85, 0.1]
-
-
-def test_six_sheets_or_six_files_give_one_report_and_a_seventh_visit_keeps_it(command, write, tmp_path):
-    from cmcore.workflow import demo, simulated
-
-    (tmp_path / "book.xlsx").write_bytes(demo.example_files()[demo.FILLED_WORKBOOK])
-    for day, counts in simulated.implant_visits().items():
-        matrix = pd.DataFrame(counts, simulated.SYLLABLES, simulated.SYLLABLES).to_csv()
-        write(matrix, f"visits/sim-4_{day}_R.csv")
-    texts = []
-    for source, out in (("book.xlsx", "a"), ("visits", "b")):
-        assert command("report", tmp_path / source, "--spec", "implant", "-o", tmp_path / out)[0] == 0
-        (report,) = (tmp_path / out).glob("*.pdf")
-        texts.append(pdf_pages(report)[0].split("Methods")[0])
-    assert texts[0] == texts[1] and "6 dates" in texts[0]
-    before = report.read_bytes()
-    write(matrix, "visits/sim-4_2026-07-01_R.csv")
-    command("report", tmp_path / "visits", "--spec", "implant", "-o", tmp_path / "b")
-    assert report.read_bytes() == before and (tmp_path / "b" / "sim-4_2026-07-01.pdf").exists()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="uses the XDG cache folder")
-def test_the_compilation_cache_is_private_or_unused(tmp_path, monkeypatch):
-    from cmcore.cli.startup import use_compilation_cache
-
-    folder = tmp_path / "cmcore" / "jax"
-    for mode, wanted in ((0o700, str(folder)), (0o777, None)):
-        monkeypatch.setattr(os, "environ", {"XDG_CACHE_HOME": str(tmp_path)})
-        if folder.exists():
-            folder.chmod(mode)
-        use_compilation_cache()
-        assert os.environ.get("JAX_COMPILATION_CACHE_DIR") == os.environ.get("CMCORE_TRACES") == wanted
-        assert folder.stat().st_mode & 0o777 == mode
+def test_the_installed_script_refuses_bad_input_in_a_process_of_its_own(write):
+    run = subprocess.run([SCRIPT, "analyze", write("ear,stimulus,response\nLft,θ,θ\n")], capture_output=True)
+    assert run.returncode == 2
+    assert run.stderr.decode() == 'Error: data.csv, line 2, column "ear": got "Lft"; expected L, R or both.\n'

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cmcore import InputError, read_audiograms, read_trials
 from cmcore.errors import log
-from cmcore.tables.roles import TRIAL_COLUMNS
+from cmcore.roles import TRIAL_COLUMNS
 from cmcore.tables.trials import check_trials
 from tests.files.saving import split, xlsx
 

@@ -236,3 +236,7 @@ def test_a_second_sitting_that_is_not_filled_in_is_refused(write, responses, lin
     else:
         with pytest.raises(InputError, match=f"line {line}: the second sitting's responses are blank"):
             read_trials(path)
+
+
+def test_a_column_of_nothing_but_digits_is_still_text(write):
+    assert pairs(read_trials(write(",01,02\n01,5,0\n02,0,6"))) == [("01", "01"), ("02", "02")]

@@ -1,3 +1,4 @@
+import inspect
 import io
 
 import numpy as np
@@ -12,11 +13,12 @@ from tests.listeners import audiogram, patient
 
 
 def test_the_audiogram_follows_ashas_conventions():
-    rows = check_audiograms(pd.concat([audiogram(), audiogram(ear="L", levels=[10, 20, "NR", 40, 50, 60])]))
+    rows = check_audiograms(pd.concat([audiogram(), audiogram(ear="L", levels=[10, 20, "NR", 40, 50, 60])])).frame
     ax = plots.audiogram(rows).axes[0]
-    lines = {line.get_marker(): line for line in ax.lines if line.get_linestyle() != "None"}
-    assert (lines["o"].get_color(), lines["x"].get_color()) == ("#c1121f", "#0050a0")
-    assert np.isnan(lines["x"].get_ydata()[2]) and ax.get_ylim()[1] == -10 < ax.get_ylim()[0]
+    marks = {line.get_marker(): line.get_color() for line in ax.lines}
+    assert (marks["o"], marks["x"]) == ("#c1121f", "#0050a0")
+    (left,) = (line for line in ax.lines if line.get_linestyle() == "--")
+    assert np.isnan(left.get_ydata()[2]) and ax.get_ylim()[1] == -10 < ax.get_ylim()[0]
     ax.apply_aspect()
     octave, level = np.diff(ax.transData.transform([(10, 0), (11, 20)]), axis=0)[0]
     assert octave == pytest.approx(-level)
@@ -39,3 +41,17 @@ def test_a_label_is_never_taken_for_mathematics():
     figure = plots.heat_map(cmcore.analyze(trials, "confusions")["confusions"])
     figure.savefig(io.BytesIO(), format="png")
     assert r"$\nope$" in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+
+
+def test_masked_and_bone_thresholds_have_their_own_symbols_and_bone_is_not_joined():
+    curves = [audiogram(masked=True), audiogram(ear="L", masked=True), audiogram(levels=[5] * 6, conduction="bone")]
+    ax = plots.audiogram(check_audiograms(pd.concat(curves)).frame).axes[0]
+    assert [text.get_text() for text in ax.get_legend().texts] == ["Right masked", "Right bone", "Left masked"]
+    assert {"^", "s"} <= {line.get_marker() for line in ax.lines if isinstance(line.get_marker(), str)}
+    assert [line.get_linestyle() for line in ax.lines if list(line.get_ydata()) == [5] * 6] == ["None"]
+
+
+def test_a_chart_shows_its_true_signature():
+    signature = inspect.signature(plots.snr_curve)
+    assert list(signature.parameters) == ["curves", "measure", "ax", "legend"]
+    assert signature.parameters["ax"].default is None and signature.return_annotation is Figure

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from pandera.errors import SchemaErrors
 
-from cmcore.tables.schemas import load_schema
+from cmcore.tables.schemas import conform, from_records, load_schema
 from tests.listeners import ROOT
 
 _GOOD = {"str": "x", "datetime64[ns]": pd.Timestamp("2026"), "float64": 0.0, "int64": 0, "bool": True, "boolean": True}
@@ -39,3 +39,11 @@ def test_every_rule_can_fail(path):
         for values in bad(rules):
             with pytest.raises(SchemaErrors):
                 alone.validate(pd.DataFrame({name: values}), lazy=True)
+
+
+def test_a_misspelt_column_is_an_error_and_never_a_column_of_nulls():
+    row = {"baseline": "a", "against": "b", "statistic": "mean", "tokens": 3, "p_vlaue": 0.5}
+    with pytest.raises(KeyError, match="p_value"):
+        conform(pd.DataFrame([row]), "angle_tests")
+    with pytest.raises(KeyError, match="p_vlaue"):
+        from_records([row], "angle_tests")

@@ -11,9 +11,9 @@ from scipy.special import fdtrc
 from cmcore.analysis.cohort.effects import listener_columns
 from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.scores import first_sitting
-from cmcore.analysis.study import Study
+from cmcore.analysis.study import Study, cohort_table
 from cmcore.errors import listed
-from cmcore.tables.schemas import conform
+from cmcore.tables.schemas import conform, from_records
 from cmcore.tables.wording import snr_tick
 
 _FACTORS = ["condition", "snr", "stimulus"]
@@ -21,6 +21,7 @@ _FACTORS = ["condition", "snr", "stimulus"]
 _READINESS = (0.4, 0.1, 1, 1)
 
 
+@cohort_table
 def anova(study: Study) -> pd.DataFrame:
     cells = totals(first_sitting(study.rows), ["patient", "ear", *_FACTORS], ("count", "correct"))
     axes = [ids_by(cells, columns) for columns in (["patient", "ear"], *([name] for name in _FACTORS))]
@@ -48,7 +49,7 @@ def anova(study: Study) -> pd.DataFrame:
     records = repeated_measures(means, _FACTORS) if len(means) > 1 else []
     if not records:
         records, note = [{}], "an ANOVA needs at least two listeners with the same conditions, SNRs and stimuli"
-    return conform(pd.DataFrame(records).assign(listeners=len(means), note=note), "anova")
+    return conform(from_records(records, "anova").assign(listeners=len(means), note=note), "anova")
 
 
 def _complete_part(present: np.ndarray) -> list[np.ndarray]:

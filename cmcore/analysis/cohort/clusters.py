@@ -10,7 +10,7 @@ from cmcore.analysis.comparisons import comparisons, stratify
 from cmcore.analysis.grouping import digest, first_rows, group_ids
 from cmcore.analysis.matched_tables import deal
 from cmcore.analysis.matrices import random_key
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.core.information import entropy
 from cmcore.core.kmeans import kmeans
 from cmcore.tables.schemas import conform
@@ -56,17 +56,20 @@ def clustered_rows(study: Study) -> pd.DataFrame:
     )
 
 
+@cohort_table
 @cached
 def clusters(study: Study) -> pd.DataFrame:
     return study.table(clustered_rows(study), "clusters")
 
 
+@cohort_table
 def cluster_members(study: Study) -> pd.DataFrame:
     found, rows = items(study), clustered_rows(study)
     shares = found.counts[rows["number"], rows["place"]] / rows["trials"].to_numpy()[:, None]
     return study.table(found.long(study, shares, rows[["key", "number", "cluster"]]), "cluster_members")
 
 
+@cohort_table
 def centroids(study: Study) -> pd.DataFrame:
     owners = clustered_rows(study).groupby(["number", "cluster"]).size().rename("members").reset_index()
     squares = _fit(study)[0][owners["number"], owners["cluster"] - 1] ** 2
@@ -74,10 +77,11 @@ def centroids(study: Study) -> pd.DataFrame:
     return conform(items(study).long(study, squares / squares.sum(1, keepdims=True), owners), "centroids")
 
 
+@cohort_table
 def curve_counts(study: Study) -> pd.DataFrame:
     rows = clusters(study).query("matched")
     counts = rows.groupby(["item", "condition", "curve"], dropna=False).size().unstack(fill_value=0)
-    long = counts.reindex(columns=list(CURVES), fill_value=0).stack().rename("count").reset_index()
+    long = counts.reindex(columns=list(CURVES), fill_value=0).stack().reset_index().rename(columns={0: "count"})
     return conform(long, "curve_counts")
 
 
@@ -117,10 +121,12 @@ def _nearest(centroids: np.ndarray, counts: np.ndarray, row: np.ndarray, respons
     return np.where(lengths > 0, lengths - 2 * products, np.inf).argmin(-1)
 
 
+@cohort_table
 def moves(study: Study) -> pd.DataFrame:
     return conform(_moves(study), "moves")
 
 
+@cohort_table
 def move_shares(study: Study) -> pd.DataFrame:
     records = [
         dict(zip(PAIR, pair))

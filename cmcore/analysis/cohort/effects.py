@@ -1,17 +1,15 @@
 """What a condition did to the cohort: its mean effect, the arrow categories, and the angles to the correct answer."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from cmcore.analysis.changes import tested, with_verdicts
 from cmcore.analysis.comparisons import baseline_code, comparison_table, preferred_levels
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.analysis.tokens import angle_to_correct
+from cmcore.conventions import LEVEL
 from cmcore.core.change import ARROWS
-from cmcore.tables.schemas import conform
+from cmcore.tables.schemas import conform, from_records
 
 PAIR = ["baseline", "against"]
 
@@ -28,15 +26,16 @@ def listener_columns(study: Study) -> list[str]:
     return ["patient"] if study.settings.unit == "patient" else ["patient", "ear"]
 
 
-def t_test(differences: Any) -> dict[str, float]:
+def t_test(differences: pd.Series) -> dict[str, float]:
     """The mean of paired differences, with its 95% interval and two-sided p-value."""
+    from scipy.stats import ttest_1samp  # it is slow to load
+
     values = np.asarray(differences, float)
-    if len(values) < 2 or np.ptp(values) == 0:
+    if len(values) < 2 or np.ptp(values) < 1e-9:
         return {"difference": values.mean() if len(values) else np.nan}
-    mean, error = values.mean(), values.std(ddof=1) / len(values) ** 0.5
-    reach = stdtrit(len(values) - 1, 0.975) * error
-    p_value = 2 * stdtr(len(values) - 1, -abs(mean / error))
-    return {"difference": mean, "low": mean - reach, "high": mean + reach, "t": mean / error, "p_value": p_value}
+    test = ttest_1samp(values, 0)
+    low, high = test.confidence_interval(1 - LEVEL)
+    return {"difference": values.mean(), "low": low, "high": high, "t": test.statistic, "p_value": test.pvalue}
 
 
 def _all_changes(study: Study) -> pd.DataFrame:
@@ -48,10 +47,12 @@ def _usable(study: Study, unit: str) -> pd.DataFrame:
     return frame[(frame["unit"] == unit) & frame["p_value"].notna()]
 
 
+@cohort_table
 def cohort_changes(study: Study) -> pd.DataFrame:
     return comparison_table(study, with_verdicts(_all_changes(study)), "changes")
 
 
+@cohort_table
 def cohort_effect(study: Study) -> pd.DataFrame:
     records, ears = [], _all_changes(study).query("unit == 'ear'")
     for pair, own in ears.groupby(PAIR):
@@ -63,9 +64,10 @@ def cohort_effect(study: Study) -> pd.DataFrame:
         notes += ["an interval needs at least two listeners who differ"] if means.nunique() < 2 else []
         test = {name: np.clip(value, -1, 1) for name, value in t_test(means).items()}
         records.append(dict(zip(PAIR, pair)) | test | {"listeners": len(means), "note": "; ".join(notes) or None})
-    return conform(pd.DataFrame(records).assign(unit=study.settings.unit), "cohort_effect")
+    return conform(from_records(records, "cohort_effect", ["t"]).assign(unit=study.settings.unit), "cohort_effect")
 
 
+@cohort_table
 def arrows(study: Study) -> pd.DataFrame:
     records = [
         dict(zip(PAIR, pair))
@@ -77,6 +79,7 @@ def arrows(study: Study) -> pd.DataFrame:
     return conform(pd.DataFrame(records), "arrows")
 
 
+@cohort_table
 def arrow_counts(study: Study) -> pd.DataFrame:
     pairs = study.decode(_usable(study, "token"))
     if pairs.empty:
@@ -89,6 +92,7 @@ def arrow_counts(study: Study) -> pd.DataFrame:
     return conform(pd.concat(parts), "arrow_counts")
 
 
+@cohort_table
 @cached
 def angles(study: Study) -> pd.DataFrame:
     pairs = _usable(study, "token")
@@ -105,6 +109,7 @@ def angles(study: Study) -> pd.DataFrame:
     return conform(frame.rename_axis([*PAIR, "token"]).reset_index(), "angles")
 
 
+@cohort_table
 def angle_tests(study: Study) -> pd.DataFrame:
     records = []
     for pair, own in angles(study).groupby(PAIR):
@@ -112,4 +117,4 @@ def angle_tests(study: Study) -> pd.DataFrame:
             differences = (own[f"{statistic}_against"] - own[f"{statistic}_baseline"]).dropna()
             names = dict(zip(PAIR, pair)) | {"statistic": statistic, "tokens": len(differences)}
             records.append(names | t_test(differences))
-    return conform(pd.DataFrame(records), "angle_tests")
+    return conform(from_records(records, "angle_tests"), "angle_tests")

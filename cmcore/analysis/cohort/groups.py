@@ -8,7 +8,7 @@ from cmcore.analysis.cohort.clusters import clustered_rows
 from cmcore.analysis.cohort.items import items
 from cmcore.analysis.grouping import digest
 from cmcore.analysis.matrices import random_key
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.core.plsi import PLSI, plsi
 from cmcore.core.plsi_selection import choose_n_groups
 from cmcore.tables.schemas import conform
@@ -29,18 +29,20 @@ def _fits(study: Study) -> list[tuple[np.ndarray, PLSI]]:
     ]
 
 
+@cohort_table
 def response_groups(study: Study) -> pd.DataFrame:
     parts = []
     for numbers, model in _fits(study):
         size = model.prior.shape[1]
         owners = pd.DataFrame({"number": numbers, "divergence": model.divergence, "converged": model.converged})
         owners = owners.loc[owners.index.repeat(size)].assign(
-            n_groups=size, group=np.tile(np.arange(size) + 1, len(numbers)), prior=model.prior.ravel().clip(0, 1)
+            n_groups=size, group=np.tile(np.arange(size) + 1, len(numbers)), prior=np.clip(model.prior, 0, 1).ravel()
         )
         parts.append(items(study).long(study, np.asarray(model.groups, float).reshape(len(owners), -1), owners))
     return conform(pd.concat(parts), "response_groups")
 
 
+@cohort_table
 def group_weights(study: Study) -> pd.DataFrame:
     parts = []
     for numbers, model in _fits(study):
@@ -49,6 +51,6 @@ def group_weights(study: Study) -> pd.DataFrame:
         size = weights.shape[1]
         group = np.tile(np.arange(size) + 1, len(rows))
         parts.append(
-            rows.loc[rows.index.repeat(size)].assign(n_groups=size, group=group, weight=weights.ravel().clip(0, 1))
+            rows.loc[rows.index.repeat(size)].assign(n_groups=size, group=group, weight=np.clip(weights, 0, 1).ravel())
         )
     return study.table(pd.concat(parts, ignore_index=True), "group_weights")

@@ -9,8 +9,9 @@ from cmcore.analysis.changes import snr_list
 from cmcore.analysis.cohort.effects import cohort_baseline, listener_columns, t_test
 from cmcore.analysis.cohort.items import cohort_unit, item_names
 from cmcore.analysis.grouping import common_members, ids_by, sum_within, totals
-from cmcore.analysis.study import Study, cached
+from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.analysis.tokens import angle_to_correct
+from cmcore.conventions import LEVEL
 from cmcore.core.hellinger import hellinger_angle
 from cmcore.core.information import entropy
 from cmcore.tables.schemas import conform
@@ -43,7 +44,7 @@ def _listeners(study: Study, unit: str) -> tuple[pd.DataFrame, np.ndarray]:
     for code, own in cells.assign(listener=ids_by(cells, _LISTENER)).groupby("code"):
         tested = own.groupby("snr")["listener"].agg(set)
         widest = max(reversed(tested.tolist()), key=len)
-        common = [snr for snr, listeners in tested.items() if listeners >= widest]
+        common = [snr for snr, listeners in zip(tested.index, tested) if listeners >= widest]
         kept.append(own[own["snr"].isin(common) & own["listener"].isin(widest)])
         snrs[code] = snr_list(study, common)
     cells = pd.concat(kept)
@@ -57,6 +58,7 @@ def _listeners(study: Study, unit: str) -> tuple[pd.DataFrame, np.ndarray]:
     return rows.assign(entropy=np.asarray(entropy(shares), float), angle_degrees=angle_to_correct(score)), shares
 
 
+@cohort_table
 def listener_confusions(study: Study) -> pd.DataFrame:
     rows, shares = _listeners(study, cohort_unit(study))
     owner, response = np.nonzero(shares)
@@ -64,6 +66,7 @@ def listener_confusions(study: Study) -> pd.DataFrame:
     return conform(study.decode(frame.assign(correct=frame["stimulus"] == response)), "listener_confusions")
 
 
+@cohort_table
 def token_summary(study: Study) -> pd.DataFrame:
     parts = []
     for unit in ("token", "stimulus"):
@@ -93,7 +96,7 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
     if len(baseline) and not baseline.index.equals(own.index):
         change = (own.set_index(_EAR)["entropy"] - baseline.set_index(_EAR)["entropy"]).dropna()
         test = t_test(change.groupby(listener_columns(study)).mean())
-        trend = "=" if not test.get("p_value", 1) < 0.05 else "↓" if test["difference"] < 0 else "↑"
+        trend = "=" if not test.get("p_value", 1) < LEVEL else "↓" if test["difference"] < 0 else "↑"
     return {
         "item": own["item"].iloc[0],
         "snrs": own["snrs"].iloc[0],
@@ -109,6 +112,7 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
     }
 
 
+@cohort_table
 def token_errors(study: Study) -> pd.DataFrame:
     rows = totals(study.rows, ["token", "snr", *_LISTENER], ("count", "correct"))
     rows = _with_every_condition(rows.assign(error=(1 - rows["correct"] / rows["count"]).clip(0, 1)), ["token", "snr"])
@@ -117,6 +121,7 @@ def token_errors(study: Study) -> pd.DataFrame:
     return conform(study.decode(frame).assign(token=names, stimulus=study.labels[stimuli]), "token_errors")
 
 
+@cohort_table
 def cohort_confusions(study: Study) -> pd.DataFrame:
     unit, parts = cohort_unit(study), []
     cells = _with_every_condition(_shares(study, unit), ["code", "snr"])

@@ -1,19 +1,20 @@
 """Matched comparisons of conditions, visits and ears."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from cmcore import plots
 from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import feature_names
-from cmcore.report.context import ALL_EARS, Context, NotApplicable, records
+from cmcore.report.context import ALL_EARS, Context, NotApplicable
 from cmcore.report.figures import figure
 from cmcore.report.sentences import opened, subject, whole_ear
 from cmcore.spec.blocks import Ears, EntropyChange, MatchedChange, PairedConfusions, StimulusChanges
+from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import is_null, signed
 
 _FAMILY = (
@@ -33,22 +34,22 @@ def _measured(context: Context, name: str = "changes", lacking: str = "nothing t
     return measured
 
 
-def _title(context: Context, row: Any) -> str:
+def _title(context: Context, row: Row) -> str:
     before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))
     opening = subject(row, ear=context.ear == ALL_EARS)
     return f"{opening}{': ' if opening else ''}{after} minus {before}"
 
 
-def _counterpart(context: Context, name: str, row: Any) -> pd.DataFrame:
+def _counterpart(context: Context, name: str, row: Row) -> pd.DataFrame:
     return context.rows(name, row, list(_SIDES))
 
 
-def _points(row: Any) -> str:
+def _points(row: Row) -> str:
     bounds = "" if is_null(row.low) else f" ({signed(100 * row.low, 1)} to {signed(100 * row.high, 1)})"
     return signed(100 * row.difference, 1) + bounds
 
 
-def _sound_chart(context: Context, comparison: pd.DataFrame) -> Any:
+def _sound_chart(context: Context, comparison: pd.DataFrame) -> Markup:
     sounds = comparison[comparison["unit"] == "stimulus"]
     shown = sounds.loc[sounds["difference"].abs().nlargest(_MOST_SOUNDS).index]
     title = _title(context, whole_ear(comparison))[:60] + f" (the {_MOST_SOUNDS} largest)" * (len(shown) < len(sounds))

@@ -6,14 +6,16 @@ from typing import Any
 import pandas as pd
 
 from cmcore import plots
+from cmcore.conventions import LEVEL
 from cmcore.plots.cohort import ear_names
 from cmcore.plots.style import series
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.responses import ONE_SNR, judged_rows
-from cmcore.report.context import Context, NotApplicable, records, same
+from cmcore.report.context import Context, NotApplicable, same
 from cmcore.report.figures import figure
 from cmcore.report.sentences import sentence
 from cmcore.spec import cohort_blocks as blocks
+from cmcore.tables.schemas import records
 from cmcore.tables.wording import is_null, joined, percent, signed, snr_phrase
 
 _MOST_BARS = 32
@@ -52,7 +54,7 @@ def _effect(block: blocks.CohortEffect, context: Context) -> View:
         if is_null(row.low):
             text += f"there is no estimate of the cohort's effect ({row.note})."
         else:
-            clear = "a clear effect" if row.p_value < 0.05 else "so the cohort as a whole shows no clear effect"
+            clear = "a clear effect" if row.p_value < LEVEL else "so the cohort as a whole shows no clear effect"
             text += (
                 f"the mean matched effect over {row.listeners} {row.unit}s was {signed(100 * row.difference, 1)} "
                 "syllables "
@@ -227,6 +229,6 @@ def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
         "unit": unit,
         "note": "Means over ears, at the SNRs that all of them share. "
         "An arrow marks a change in entropy from the baseline "
-        "with p < 0.05, unadjusted. Two ears differ when their angle is over 30°, "
+        f"with p < {LEVEL}, unadjusted. Two ears differ when their angle is over 30°, "
         "which few trials can cause by chance.",
     }

@@ -9,10 +9,11 @@ from cmcore import plots
 from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, records
+from cmcore.report.context import Context, NotApplicable, by_ear
 from cmcore.report.figures import figure
 from cmcore.sounds.features import BUILT_IN
 from cmcore.spec.blocks import Features, Sinfa
+from cmcore.tables.schemas import records
 from cmcore.tables.wording import interval, is_null, percent
 
 

@@ -1,15 +1,14 @@
 """Page one: the findings in sentences, and the headline figures."""
 
-from typing import Any
-
 from cmcore.conventions import MUCH_SILENCE
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import chosen_features
-from cmcore.report.context import Context, latest, records
+from cmcore.report.context import Context, latest
 from cmcore.report.job import Summary
 from cmcore.report.sentences import opened, sentence, subject, whole_ear
 from cmcore.spec.blocks import Findings, Headline
+from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import ear_name, interval, is_null, joined, percent
 
 
@@ -29,7 +28,7 @@ def _verdicts(context: Context) -> list[tuple[str, str]]:
     return sorted(found, key=lambda item: not item[0])
 
 
-def _test_sentences(block: Findings, context: Context, test: Any) -> str:
+def _test_sentences(block: Findings, context: Context, test: Row) -> str:
     bounds = interval(test.score_low, test.score_high)
     sure = f" (95% interval {bounds})" if bounds else ""
     parts = [f"{percent(test.score)} of syllables were heard correctly{sure}."]

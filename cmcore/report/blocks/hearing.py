@@ -2,21 +2,21 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from cmcore import plots
 from cmcore.conventions import GRADED_FREQUENCIES, UNHEARD_LEVEL
 from cmcore.report.blocks.base import View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, records, same
+from cmcore.report.context import Context, NotApplicable, by_ear, same
 from cmcore.report.figures import figure
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Audiogram
+from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import day, ear_name, is_null, joined
 
 
-def _grade(row: Any, thresholds: pd.DataFrame) -> str:
+def _grade(row: Row, thresholds: pd.DataFrame) -> str:
     opening = ", ".join(filter(None, [ear_name(row.ear), day(row.date)]))
     if is_null(row.grade):
         return opened(opening, f"no grade, because {row.reason}.")
@@ -38,7 +38,7 @@ def _grade(row: Any, thresholds: pd.DataFrame) -> str:
     return opened(opening, text)
 
 
-def _overall(row: Any) -> str:
+def _overall(row: Row) -> str:
     if row.overall == "unilateral":
         return f"WHO 2021 grade: unilateral hearing loss, with the {ear_name(row.ear).lower()} in the normal range."
     grade = "normal hearing" if row.overall == "normal" else f"{row.overall} hearing loss"

@@ -4,10 +4,11 @@ from functools import partial
 
 from cmcore import plots
 from cmcore.report.blocks.base import View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, latest, records, same
+from cmcore.report.context import Context, NotApplicable, by_ear, latest, same
 from cmcore.report.figures import figure
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Reference
+from cmcore.tables.schemas import records
 from cmcore.tables.wording import joined, percent
 
 _MOST_SOUNDS = 48

@@ -1,7 +1,6 @@
 """What one ear heard: curves, heat maps, the hardest sounds and their patterns."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -11,9 +10,10 @@ from cmcore.plots.responses import matrix_of
 from cmcore.plots.style import short
 from cmcore.report import sentences
 from cmcore.report.blocks.base import UNUSUAL, View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, latest, records
+from cmcore.report.context import Context, NotApplicable, by_ear, latest
 from cmcore.report.figures import figure
 from cmcore.spec.blocks import Consistency, Curves, EntropyChart, HardestSounds, HeatMap, Patterns
+from cmcore.tables.schemas import records
 from cmcore.tables.wording import NO_RESPONSE, ear_name, interval, is_null, joined, percent
 
 ONE_SNR = "fewer than two SNRs"
@@ -52,7 +52,7 @@ def _curves(block: Curves, context: Context) -> View:
 
 @view.register
 def _heat_map(block: HeatMap, context: Context) -> View:
-    maps = []
+    maps: list[View] = []
     for test in context.tests():
         rows = context.rows("confusions", test)
         if rows.empty:
@@ -73,7 +73,7 @@ def _heat_map(block: HeatMap, context: Context) -> View:
                 "label": ", ".join(filter(None, [context.label(test), "percent" if in_percent else ""])),
                 "responses": [short(label or NO_RESPONSE, 10) for label in shares.columns],
                 "rows": list(zip((short(label, 10) for label in shares.index), cells)),
-                "wide": shares.shape[1] > 18 or shown.max(axis=None) >= 1000,
+                "wide": shares.shape[1] > 18 or shown.to_numpy().max() >= 1000,
                 "turned": max(map(len, shares.columns)) > 3 and shares.shape[1] > 8,
             }
         )
@@ -167,7 +167,7 @@ def judged_rows(tokens: pd.DataFrame, stimuli: pd.DataFrame) -> tuple[pd.DataFra
 
 @view.register
 def _entropy_chart(block: EntropyChart, context: Context) -> View:
-    tests: Any = context.tests()
+    tests = context.tests()
     rows, unit = judged_rows(
         *(pd.concat([context.rows(name, test) for test in tests]) for name in ("tokens", "stimuli"))
     )

@@ -3,6 +3,10 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
 from cmcore import plots
 from cmcore.errors import listed
 from cmcore.plots.responses import main_confusions
@@ -10,9 +14,9 @@ from cmcore.plots.style import series
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.cohort import hardest_items
 from cmcore.report.context import Context, NotApplicable
-from cmcore.report.figures import figure
+from cmcore.report.figures import Panel, figure
+from cmcore.roles import KEYS
 from cmcore.spec.cohort_blocks import TokenPages
-from cmcore.tables.roles import KEYS
 from cmcore.tables.wording import is_null
 
 _MOST_MEMBERS = 400
@@ -30,15 +34,15 @@ def _token_pages(block: TokenPages, context: Context) -> View:
 
 
 def _page(context: Context, item: str) -> dict[str, Any]:
-    def own(name: str) -> Any:
+    def own(name: str) -> pd.DataFrame:
         table = context.table(name)
         table = table[table["item"] == item]
         return context.ordered(table) if "condition" in table else table
 
-    def draw(panels: list[Any], height: float, **options: Any) -> Any:
+    def draw(panels: list[Panel], height: float, **options: Any) -> Markup:
         return figure(context, panels, height, **{"width": 180, "columns": min(len(panels), 2), **options})
 
-    panels: list[Any]
+    panels: list[Panel]
     members = own("cluster_members")
     bars = partial(plots.confusion_bars, responses=main_confusions(members))
     patterns = list(series(own("cohort_confusions").dropna(subset="snr"), "condition"))
@@ -78,7 +82,8 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     page["clusters"] = draw(panels, 29, columns=5, titles=titles, shared_y=True, margins=(12, 1, 5, 5))
 
     page["mixtures"] = []
-    for size, groups in own("response_groups").groupby("n_groups"):
+    for _, groups in own("response_groups").groupby("n_groups"):
+        size = groups["n_groups"].iloc[0]
         weights = own("group_weights").query("n_groups == @size")
         panels = [partial(bars, groups, "group", legend=False)]
         if 2 <= size <= 4:
@@ -93,6 +98,6 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     return page
 
 
-def _unlabelled(panel: Any, *, ax: Any) -> None:
+def _unlabelled(panel: Panel, *, ax: Axes) -> None:
     panel(ax=ax)
     ax.set_xticks([])

@@ -1,0 +1,51 @@
+"""The slower examples: the docs' reports, the docstrings, the programs in examples/, and those of the last release."""
+
+import doctest
+import runpy
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+
+import cmcore
+from tests.examples import RELEASED, examples_in, run_example
+from tests.listeners import ROOT, page_text
+from tests.test_docs import FUNCTIONS, PAGES
+from tests.test_released import SPECS
+
+
+@pytest.mark.parametrize(("kind", "code"), examples_in(PAGES, slow=True) + examples_in(RELEASED, slow=True))
+def test_an_example_runs_and_prints_what_it_shows(kind, code, command, in_demo, write, capsys):
+    run_example(kind, code, command, write, capsys)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_docstrings_example_gives_what_it_shows(function, in_demo):
+    trials, visits = (cmcore.read_trials(f"demo/{name}") for name in ("trials.csv", "visits-simulated.xlsx"))
+    names = {"cmcore": cmcore, "jax": jax, "np": np, "pd": pd, "trials": trials, "visits": visits}
+    example = doctest.DocTestParser().get_doctest(function.__doc__, names, function.__name__, None, 0)
+    failed, tried = doctest.DocTestRunner().run(example, clear_globs=False)
+    assert tried and not failed
+    if function.__module__.startswith("cmcore.plots"):
+        assert example.globs["figure"].axes[0].has_data()
+
+
+CLAIMS = {
+    "castelloe_woodworth": lambda values: 880 < values["bias"][0, 0, 0] < 1000,
+    "cohort_study": lambda values: values["tables"]["cohort_effect"]["low"][0] > 0,
+    "jitted_pipeline": lambda values: (values["slopes"] >= 0).all() and values["transfer"][-1] > 0.99,
+    "train_through_plsi": lambda values: values["history"][-1] < 0.8 * values["history"][0],
+}
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
+def test_an_example_program_does_what_it_says(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert CLAIMS[path.stem](runpy.run_path(str(path)))
+
+
+@pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
+def test_a_released_spec_makes_its_report(path, in_demo):
+    status = cmcore.write_reports("demo/trials.csv", "out", "demo/audiograms.csv", spec=path, formats="html")
+    assert set(status["status"]) == {"written"} and "NAL-R" in page_text(status["html"][0])

@@ -1,0 +1,101 @@
+"""Reads and checks all that a run is given: its spec, its options, and its files or frames."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import pandas as pd
+
+from cmcore.errors import listed, log
+from cmcore.files.audiograms import load_audiograms
+from cmcore.files.listing import PathLike, Paths
+from cmcore.files.patients import load_patients
+from cmcore.files.trials import load_trials
+from cmcore.options import FileOptions, Options, TrialOptions
+from cmcore.spec.loading import LoadedSpec, load_spec
+from cmcore.tables.account import Reading, patients_of
+from cmcore.tables.audiograms import check_audiograms
+from cmcore.tables.patients import check_patients
+from cmcore.tables.selection import describe, select
+from cmcore.tables.trials import check_trials
+
+Data: TypeAlias = pd.DataFrame | Paths
+SomeOptions = TypeVar("SomeOptions", bound=Options)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    trials: Reading
+    audiograms: Reading | None = None
+    patients: Reading | None = None
+    reference: Reading | None = None
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        return {kind: reading for kind, reading in vars(self).items() if reading is not None}
+
+    @property
+    def paths(self) -> list[Path]:
+        return [source.path for reading in self.readings.values() for source in reading.sources]
+
+
+def with_spec(given: SomeOptions, spec: PathLike | None) -> tuple[SomeOptions, LoadedSpec | None]:
+    """The options in force: those given, over those that stand in a spec."""
+    if spec is None:
+        return given, None
+    loaded = load_spec(spec)
+    return given.over(loaded.spec.input, loaded.spec.analysis), loaded
+
+
+def read_inputs(
+    options: TrialOptions,
+    given: TrialOptions,
+    trials: Data,
+    audiograms: Data | None = None,
+    patients: Data | None = None,
+    reference: Data | None = None,
+    keys: list[str] | None = None,
+) -> Inputs:
+    """Says what was read. What was `given` for this run must match something, and what stands in a spec need not."""
+    everyone = _trials(trials, options, given)
+    chosen = select(everyone, options, given)
+    log.info(describe(chosen.frame, [*options.only, *options.exclude, *(keys or ())]))
+    chosen.told()
+    group = None if reference is None else _trials(reference, options, TrialOptions())
+    if group is not None:
+        log.info("Reference group: %s people.", f"{group.told()['patient'].nunique():,}")
+    dropped = patients_of(everyone.frame) - patients_of(chosen.frame)
+
+    def beside_trials(
+        data: Data | None,
+        check: Callable[[pd.DataFrame], Reading],
+        load: Callable[[Paths, FileOptions], Reading],
+        what: str,
+    ) -> Reading | None:
+        if data is None:
+            return None
+        reading = check(data) if isinstance(data, pd.DataFrame) else load(data, options)
+        frame = reading.told()[~reading.frame["patient"].isin(dropped)]
+        _say_unmatched(chosen.frame, frame, what)
+        return replace(reading, frame=frame)
+
+    return Inputs(
+        chosen,
+        beside_trials(audiograms, check_audiograms, load_audiograms, "audiogram"),
+        beside_trials(patients, check_patients, load_patients, "patient details"),
+        group,
+    )
+
+
+def _trials(data: Data, options: TrialOptions, given: TrialOptions) -> Reading:
+    return check_trials(data, options) if isinstance(data, pd.DataFrame) else load_trials(data, options, given)
+
+
+def _say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:
+    """A mistyped id is the usual reason that two files disagree on their patients."""
+    tested, listed_there = set(trials["patient"].dropna().unique()), set(frame["patient"].dropna())
+    if lacking := sorted(tested - listed_there):
+        log.warning("Trials but no %s, for: %s.", what, listed(lacking))
+    if spare := sorted(listed_there - tested):
+        log.warning("%s but no trials, for: %s. Is an id mistyped?", what.capitalize(), listed(spare))

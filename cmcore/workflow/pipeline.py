@@ -1,0 +1,134 @@
+"""The steps that reports and tables share: read and check everything, then compute in batches of patients."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.comparisons import check_baseline
+from cmcore.analysis.settings import Settings
+from cmcore.analysis.study import COHORT_TABLES, result_keys
+from cmcore.errors import FLAGS, InputError, option
+from cmcore.files.features import load_features
+from cmcore.options import AnalysisOptions, RunOptions
+from cmcore.roles import KEYS
+from cmcore.spec.loading import LoadedSpec
+from cmcore.workflow.executors import Here, run_all
+from cmcore.workflow.inputs import Data, Inputs, read_inputs, with_spec
+
+PATIENTS_PER_TASK = 250
+_TASKS_IN_FLIGHT = 16
+Progress = Callable[[int, int], None]  # called with the number done, and their total
+Tables = dict[str, pd.DataFrame]
+OwnOptions = TypeVar("OwnOptions", bound=RunOptions)
+
+
+@dataclass(frozen=True)
+class Run(Generic[OwnOptions]):
+    """Options and input that have been checked against each other."""
+
+    options: OwnOptions
+    spec: LoadedSpec | None
+    inputs: Inputs
+    settings: Settings
+    baseline_given: bool
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that were read, which no output may replace."""
+        features = [] if isinstance(self.options.features, pd.DataFrame) else [Path(self.options.features)]
+        return [*self.inputs.paths, *features, *(self.spec.paths if self.spec else ())]
+
+
+def prepare(
+    given: OwnOptions, trials: Data, audiograms: Data | None = None, patients: Data | None = None
+) -> Run[OwnOptions]:
+    options, spec = with_spec(given, given.spec)
+    features = load_features(options.features, options.encoding)
+    inputs = read_inputs(options, given, trials, audiograms, patients, options.reference, options.by)
+    chosen = {keyword: getattr(options, keyword) for keyword in (*AnalysisOptions.model_fields, "device")}
+    loaded = {
+        "by": result_keys(inputs.trials.frame, options.by),
+        "features": features,
+        "reference": inputs.reference.frame if inputs.reference else None,
+    }
+    return Run(options, spec, inputs, Settings.model_validate(chosen | loaded), given.baseline is not None)
+
+
+def checked_settings(run: Run[OwnOptions], names: Sequence[str], executor: Executor | None) -> Settings:
+    """The last checks before any work. They load JAX, so any workers should have been started."""
+    from cmcore.analysis.catalogue import check_names
+    from cmcore.analysis.matrices import devices_for
+
+    trials, settings = run.inputs.trials.frame, run.settings
+    check_names(names)
+    if executor is None:  # the GPUs that were asked for may be a cluster's alone
+        devices_for(settings.device)
+    if COHORT_TABLES.keys() & names and set(settings.by or ()) != set(KEYS):
+        raise InputError(f"Cohort tables keep patients, ears, conditions and SNRs apart, so take no {option('by')}.")
+    if COHORT_TABLES.keys() & names and trials["proportional"].any():
+        raise InputError(f"Cohort tables need counts. For matrices of percentages, give {option('trials_per_row')}.")
+    baseline = check_baseline(trials, settings.compare, settings.baseline, must_match=run.baseline_given)
+    return settings.model_copy(update={"baseline": baseline})
+
+
+@dataclass(frozen=True)
+class _Task:
+    trials: pd.DataFrame
+    names: Sequence[str]
+    settings: Settings
+    flags: Mapping[str, str] | None  # so that a worker's errors name options as the caller does
+
+    def tables(self) -> Tables:
+        from cmcore.analysis.catalogue import tables_of
+
+        FLAGS.set(self.flags)
+        return tables_of(self.trials, self.names, self.settings)
+
+
+def batches(
+    parts: Sequence[pd.DataFrame], names: Sequence[str], settings: Settings, executor: Executor | None
+) -> Iterator[tuple[pd.DataFrame, Tables | BaseException]]:
+    """Each part's trials with its tables or its error, as they finish."""
+    tasks = (_Task(part, names, settings, FLAGS.get()) for part in parts)
+    for task, tables in run_all(executor or Here(), _Task.tables, tasks, _TASKS_IN_FLIGHT if executor else 1):
+        yield task.trials, tables
+
+
+def compute(
+    trials: pd.DataFrame, names: Sequence[str], settings: Settings, executor: Executor | None, progress: Progress | None
+) -> Tables:
+    """Whole tables. Those of patients are computed in batches, and those of the cohort here."""
+    own = [name for name in names if name not in COHORT_TABLES]
+    parts = split_patients(trials) if "patient" in (settings.by or ()) else [trials]
+    done: dict[int, Tables] = {}
+    for part, tables in batches(parts if own else [], own, settings, executor):
+        if isinstance(tables, BaseException):
+            raise tables
+        done[id(part)] = tables
+        if progress:
+            progress(len(done), len(parts))
+    found = {name: pd.concat([done[id(part)].pop(name) for part in parts], ignore_index=True) for name in own}
+    if cohort := [name for name in names if name in COHORT_TABLES]:
+        here = settings.model_copy(update={"device": None}) if executor and settings.device == "gpu" else settings
+        found |= _Task(trials, cohort, here, FLAGS.get()).tables()
+    return {name: found[name] for name in names}
+
+
+def split_patients(trials: pd.DataFrame, size: int = PATIENTS_PER_TASK) -> list[pd.DataFrame]:
+    """The trials of a few hundred patients at a time, in the order of their ids."""
+    patients = trials["patient"].cat
+    if len(patients.categories) <= size:
+        return [trials]
+    batch = (patients.categories.argsort().argsort() // size).astype(np.int16)[patients.codes]
+    parts = (trials[batch == number] for number in range(batch.max() + 1))
+    # A task carries the ids of its own patients only.
+    return [
+        part.assign(patient=part["patient"].cat.remove_unused_categories()).reset_index(drop=True)
+        for part in parts
+        if len(part)
+    ]

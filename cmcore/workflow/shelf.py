@@ -1,0 +1,150 @@
+"""The reports in a folder: what each is called, which are still current, and their index."""
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from cmcore.errors import InputError, log
+from cmcore.report.job import Rendered, Summary
+from cmcore.report.render import describe_failure
+from cmcore.report.templates import environment
+from cmcore.workflow.folder import Folder, Record
+
+_FORMATS = ("pdf", "html")
+_INDEX = "index.html"
+_RESERVED = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\..*)?|index|cohort", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Whom and what a report is about."""
+
+    patient: str | None
+    visits: dict[str, str] = field(default_factory=dict)  # a digest of the trials of each date, where none is ""
+    sources: list[str] = field(default_factory=list)  # digests of the paths that were read whole
+    cohort: bool = False
+
+    @property
+    def latest(self) -> str:
+        return max(self.visits, default="")
+
+    def corrects(self, older: "Subject") -> bool:
+        """Whether an older report has these trials under another date, or a date that its file has since lost."""
+        gone = older.visits.keys() - self.visits.keys()
+        new = {digest for date, digest in self.visits.items() if older.visits.get(date) != digest}
+        moved_back = older.latest > self.latest and bool(older.sources) and set(older.sources) <= set(self.sources)
+        return moved_back or any(older.visits[date] in new for date in gone)
+
+
+class Shelf:
+    def __init__(self, folder: Folder, templates: dict[str, str]) -> None:
+        self.folder, self.templates = folder, templates
+        self.rows: list[dict[str, str | None]] = []  # the status of this run's reports
+        self._changed = False
+        self._has_index = any(record.key == _INDEX for record in folder.records())
+        self._older: dict[str | None, list[Record]] = defaultdict(list)
+        for record in self._reports():
+            self._older[record.about["subject"]["patient"]].append(record)
+        self._existing = {path.stem for ending in _FORMATS for path in folder.path.glob(f"*.{ending}")}
+        self._taken = {_folded(stem): stem for stem in self._existing}
+
+    def stem(self, subject: Subject) -> str:
+        """A plain id keeps its spelling, followed by the latest date.
+
+        Any other gets a digest of the id, as does one that differs only in case from an earlier patient or file,
+        since most systems would take them for one.
+        """
+        if subject.cohort:
+            return "cohort"
+        patient, ending = subject.patient or "patient", subject.latest and f"_{subject.latest}"
+        cleaned = re.sub(r"[^\w .+-]", "_", patient)[:40].strip(" .")
+        is_plain = (
+            cleaned == patient and not _RESERVED.fullmatch(patient) and not re.search(r"_\d{4}-\d\d-\d\d$", patient)
+        )
+        plain = patient + ending
+        marked = f"{cleaned.replace('.', '_')}~{hashlib.sha256(patient.encode()).hexdigest()[:8]}{ending}"
+        if not is_plain or marked in self._existing:
+            return marked
+        return plain if plain in self._existing or self._taken.setdefault(_folded(plain), plain) == plain else marked
+
+    def store(self, subject: Subject, stem: str, rendered: Rendered) -> None:
+        """Writes a report. If that fails, the older one of its name is set aside, so that it cannot pass for new."""
+        files, error = {stem + ending: data for ending, data in rendered.files.items()}, rendered.error
+        if not self._changed and self._has_index:
+            self._renew_index(unfinished=True)  # in case the run is killed
+        self._changed = True
+        older = self._older[subject.patient]
+        stale = [f"{stem}.{ending}" for ending in _FORMATS]
+        stale += [name for record in older if record.key == stem for name in record.checksums]
+        about = {"subject": asdict(subject), "summary": asdict(rendered.summary)}
+        try:
+            self.folder.publish(stem, files, rendered.edition, stale=stale, about=about | {"error": error})
+        except (OSError, InputError) as failure:
+            files, error = {}, describe_failure(failure)
+            try:
+                self.folder.publish(stem, {}, stale=stale, about=about | {"error": error})
+            except OSError:
+                error += " An older report is still in its place: do not use it."
+        for record in older:
+            if record.key != stem and record.checksums and subject.corrects(Subject(**record.about["subject"])):
+                self._retire(record)
+        self.add_row(subject, error, {name.rpartition(".")[2]: name for name in files if "/" not in name})
+
+    def add_row(self, subject: Subject, error: str | None, names: dict[str, str]) -> None:
+        paths = {ending: str(self.folder.path / name) for ending, name in names.items()}
+        self.rows.append(
+            {"patient": subject.patient, "status": "failed" if error else "written", "error": error} | paths
+        )
+
+    def finish(self) -> None:
+        if self._changed:
+            self._renew_index(unfinished=False)
+
+    def _renew_index(self, *, unfinished: bool) -> None:
+        """An index that cannot be renewed is set aside."""
+        rows = self._index_rows()
+        if self._has_index or len(rows) > 1 or any(row["earlier"] for row in rows):
+            page = environment(self.templates).get_template(_INDEX).render(rows=rows, unfinished=unfinished)
+            try:
+                self.folder.publish(_INDEX, {_INDEX: page.encode()})
+            except (OSError, InputError) as error:
+                log.warning(describe_failure(error))
+                self.folder.publish(_INDEX, {}, "none", stale=[_INDEX] if self._has_index else [])
+
+    def _index_rows(self) -> list[dict[str, Any]]:
+        """Each patient's latest report, with declines and failures first, and links to the earlier ones."""
+        by_patient: dict[tuple[object, ...], list[dict[str, Any]]] = defaultdict(list)
+        for record in self._reports():
+            subject, error = Subject(**record.about["subject"]), record.about["error"]
+            names = {ending: f"{record.key}.{ending}" for ending in _FORMATS}
+            present = {ending: name for ending, name in names.items() if name in record.checksums}
+            links = [
+                (ending.upper(), quote(name)) for ending, name in present.items() if (self.folder.path / name).exists()
+            ]
+            if links or error:
+                name = "Cohort" if subject.cohort else subject.patient or "Not named"
+                row = {"patient": name, "date": subject.latest, "error": error, "links": links}
+                by_patient[name, subject.cohort].append(row | {"summary": Summary(**record.about["summary"])})
+        rows: list[dict[str, Any]] = []
+        for _, own in sorted(by_patient.items()):
+            latest, *earlier = sorted(own, key=lambda row: row["date"], reverse=True)
+            rows.append(latest | {"earlier": [row for row in earlier if row["links"]]})
+        return sorted(rows, key=lambda row: (not row["summary"].declines, not row["error"]))
+
+    def _reports(self) -> list[Record]:
+        return [record for record in self.folder.records() if "subject" in record.about]
+
+    def _retire(self, record: Record) -> None:
+        try:
+            self.folder.publish(record.key, {}, stale=record.checksums)
+            log.warning("The report %s has a date that has since been corrected, so it is now .outdated.", record.key)
+        except OSError as error:
+            log.warning("The report %s has a date that has since been corrected: do not use it. %s", record.key, error)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKD", name).casefold()

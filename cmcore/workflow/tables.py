@@ -1,0 +1,73 @@
+"""From trials to result tables, as frames or as files."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from cmcore.errors import InputError, option
+from cmcore.files.listing import PathLike
+from cmcore.options import RunOptions, TableOptions, takes
+from cmcore.version import __version__
+from cmcore.workflow.executors import cluster_or
+from cmcore.workflow.exports import TABLE_FORMATS, digest_of_rows, row_hashes, table_files, table_names
+from cmcore.workflow.folder import Folder
+from cmcore.workflow.inputs import Data
+from cmcore.workflow.pipeline import Progress, Run, Tables, checked_settings, compute, prepare
+
+DEFAULT_TABLES = ["information", "confusions", "features", "tokens", "changes"]
+
+
+@takes(RunOptions)
+def analyze(
+    trials: Data,
+    tables: str | Iterable[str] | None = None,
+    *,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **options: object,
+) -> Tables:
+    """Computes result tables (docs/tables.md).
+
+    Args:
+        trials: A frame, or the files or folders to read.
+        tables: Their names. By default: information, confusions, features, tokens and changes.
+        executor: Where patients are analysed, a few hundred to a task. A Dask client has one.
+        progress: Called with the number of tasks done, and their total.
+
+    Returns:
+        A frame for each name. A number that cannot be given is null, with a `note` that says why, and a table with
+        nothing to compare has no rows. Bad input raises `InputError`.
+
+    Example:
+        >>> trials = pd.DataFrame({"stimulus": ["p", "p", "t", "t"], "response": ["p", "t", "t", "t"]})
+        >>> cmcore.analyze(trials, "information")["information"]["score"].item()
+        0.75
+    """
+    run = prepare(TableOptions.of(options | {"tables": tables}), trials)
+    return _computed(run, DEFAULT_TABLES if tables is None else run.options.tables or [], executor, progress)
+
+
+def write_tables(paths: Sequence[Path], directory: PathLike, given: TableOptions, progress: Progress) -> list[str]:
+    """Writes all the files or none, and gives their names."""
+    folder = Folder(directory)
+    if any(map(folder.is_at, paths)):
+        raise InputError(f"{option('directory')}: {directory} is an input. Choose another folder for the results.")
+    run = prepare(given, paths)
+    names = given.tables or [*DEFAULT_TABLES, *(["reference"] if given.reference else [])]
+    folder.protect(run.paths)
+    folder.refuse_inputs(table_names(names, given.formats))
+    tables = _computed(run, names, None, progress)
+    files = table_files(tables, given.formats)
+    rows = [digest_of_rows(row_hashes(reading.frame)) for reading in run.inputs.readings.values()]
+    edition = hashlib.sha256(
+        repr([__version__, rows, run.settings.model_dump(exclude={"reference"})]).encode()
+    ).hexdigest()
+    folder.publish("tables", files, edition, stale=table_names(names, TABLE_FORMATS))
+    return list(files)
+
+
+def _computed(run: Run[TableOptions], names: list[str], executor: Executor | None, progress: Progress | None) -> Tables:
+    with cluster_or(run.options.scheduler, executor) as executor:
+        settings = checked_settings(run, names, executor)
+        return compute(run.inputs.trials.frame, list(dict.fromkeys(names)), settings, executor, progress)

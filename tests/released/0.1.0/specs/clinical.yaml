@@ -1,0 +1,47 @@
+# The clinical report. To make your own, save this with `cmcore spec > ours.yaml`, edit it, and
+# give it to `cmcore report --spec ours.yaml`. docs/spec.md lists every block and option.
+version: 1
+scope: patient
+title: Speech perception report
+paper: A4  # or letter, legal
+# clinic:
+#   name: Your clinic's name
+#   logo: logo.png  # a picture in this file's folder
+header: [name, date_of_birth, clinician]  # columns of the --patients file
+signature: true  # a line to sign on
+
+# How your files are read, so that nobody has to type it again:
+# input:
+#   columns: {stimulus: C, token: wave}
+#   labels: {c: sh}
+# analysis:
+#   baseline: unaided
+
+# A block is its kind alone, or has options. Every block takes title, caption and width (full or
+# half), and most take filters such as `only: {snr: 0}` or `exclude: {condition: practice}`.
+sections:
+  - blocks:
+      - findings
+      - headline
+      - audiogram
+
+  - per_ear: true
+    new_page: true
+    blocks:
+      - history
+      - curves
+      - heat_map
+      - {kind: features, width: half}
+      - {kind: entropy_chart, width: half}
+      - {kind: hardest_sounds, count: 4}
+      - consistency
+      - reference
+      - {kind: patterns, count: 4}
+      - matched_change
+      - stimulus_changes
+      - {kind: paired_confusions, width: half}
+      - {kind: entropy_change, width: half}
+
+  - blocks:
+      - ears
+      - methods
