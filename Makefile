@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint schema pango
+.PHONY: demo test checks lint schema pango
 
 demo: .venv/installed pango
 	$(BIN)/cmcore demo -o demo
 
 test: .venv/installed-dev pango
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+checks: .venv/installed-dev pango
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal checks $(if $(DATA),--data="$(DATA)")
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

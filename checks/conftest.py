@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import command, in_demo, write  # noqa: F401
+from tests.conftest import command, in_demo, show, write  # noqa: F401
 
 
 def pytest_addoption(parser):

@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 from importlib.metadata import entry_points
@@ -10,6 +11,8 @@ from hypothesis import HealthCheck, Phase, settings
 CACHE = Path(__file__).parents[1] / ".pytest_cache" / "kernels"
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(CACHE))
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+gc.set_threshold(100_000)  # as the command line does, since tracing and layout make many objects
 
 settings.register_profile(
     "quick",
@@ -70,3 +73,18 @@ def _example_files():
     from cmcore.workflow.demo import example_files
 
     return example_files()
+
+
+@pytest.fixture
+def show(write, tmp_path):
+    """Renders some blocks, and gives the words of the page."""
+    import cmcore
+    from tests.listeners import page_text
+
+    def show(blocks, trials, scope="patient", **options):
+        spec = write(f"version: 1\nscope: {scope}\nsections:\n  - blocks: [{blocks}]\n", "spec.yaml")
+        (row,) = cmcore.write_reports(trials, tmp_path / "out", spec=spec, formats="html", **options).itertuples()
+        assert row.status == "written", row.error
+        return page_text(row.html)
+
+    return show

@@ -12,7 +12,7 @@ from cmcore.errors import FLAGS, InputError, option, quoted
 from cmcore.options import AnalysisOptions, Options, TrialOptions
 
 Command = Callable[..., None]
-_PANELS = {"Reading files": TrialOptions, "Analysis": AnalysisOptions}
+_PANELS: dict[str, type[Options]] = {"Reading files": TrialOptions, "Analysis": AnalysisOptions}
 
 
 def with_flags(*models: type[Options]) -> Callable[[Command], Command]:

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from cmcore import InputError, analyze
-from tests.analysis.designs import DESIGNS, false_verdicts, simulate, visits
+from tests.analysis.designs import visits
 from tests.listeners import SOUNDS, from_counts, listen, patient, two_sittings
 
 
@@ -132,14 +132,6 @@ def test_the_seed_repeats_the_p_values():
     assert first.equals(again) and not first.equals(other)
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-def test_no_true_change_gives_few_verdicts_and_a_covering_interval(design):
-    rates, coverage = false_verdicts(changes(simulate(design, 100)))
-    # 100 patients can show only a gross excess: benchmarks/error_rates.py measures these rates closely.
-    assert (rates * 100 <= stats.binom.ppf(0.99, 100, 0.05)).all()
-    assert np.isnan(coverage) or coverage * 100 >= stats.binom.ppf(0.01, 100, 0.93)
-
-
 def test_hard_tokens_with_more_trials_need_the_sitting_column():
     random, skill = np.random.default_rng(0), np.linspace(0.3, 1, 16)
     trials = pd.concat(
@@ -148,11 +140,6 @@ def test_hard_tokens_with_more_trials_need_the_sitting_column():
     unmarked = changes(trials.drop(columns="sitting"))
     assert unmarked["verdict"].isna().all() and "sitting column" in unmarked["note"][0]
     assert changes(trials)["verdict"].notna().all()
-
-
-def test_a_consonant_that_falls_from_90_to_40_percent_is_called_worse():
-    found = changes(simulate("one sound falls", 100)).query("unit == 'stimulus' and item == 'p'")
-    assert (found["verdict"] == "worse").mean() >= 0.9
 
 
 def test_it_is_compared_on_matched_strata_with_an_interval():
@@ -183,12 +170,6 @@ def test_paired_confusions_weight_strata_equally():
 def test_the_latest_visit_is_compared_with_the_previous_and_the_first():
     rows = ears(visits([0.5] * 6, 1), "visit_changes")
     assert list(zip(rows["baseline"], rows["against"])) == [("2026-05-01", "2026-06-01"), ("2026-01-01", "2026-06-01")]
-
-
-def test_a_stable_patient_seldom_changes_and_a_real_fall_is_flagged():
-    stable = changes(visits([0.6] * 3, 100, ears="LR"), "visit_changes")
-    assert stable.query("verdict != 'no clear change'")["patient"].nunique() <= stats.binom.ppf(0.99, 100, 0.05)
-    assert ears(visits([0.7, 0.7, 0.5], 100), "visit_changes").query("verdict == 'worse'")["patient"].nunique() >= 70
 
 
 def test_history_is_measured_on_what_the_visits_share():

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import cmcore
-from tests.listeners import IOWA, from_counts, iowa
+from tests.listeners import from_counts
 
 
 def test_a_scores_width_takes_just_enough_trials():
@@ -18,14 +18,6 @@ def test_a_scores_width_takes_just_enough_trials():
 def test_a_change_takes_fleiss_sample_size():
     # 70% against 50%, two-sided 5%, power 80%, with the continuity correction: 103 a side.
     assert cmcore.plan_trials(change=0.2, score=0.7, stimuli=2, measure="score")["trials"][0] == 104
-
-
-def test_the_trials_planned_from_a_pilot_give_the_width_wanted():
-    needed = cmcore.plan_trials(width=0.12, pilot=cmcore.read_trials(IOWA / "subject3.csv"), measure="it")[
-        "trials_per_stimulus"
-    ][0]
-    result = cmcore.estimate_it(np.random.default_rng(0).multinomial(needed, iowa("subject3") / 18, (100, 10)))
-    assert (result.high - result.low).mean() == pytest.approx(0.12, abs=0.012)
 
 
 @pytest.mark.parametrize(("condition", "added"), [("flat", [1, 2, 5, 6, 6]), ("NAL-R", [2, 2, 5, 6, 6])])

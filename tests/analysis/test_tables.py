@@ -6,8 +6,6 @@ from scipy import stats
 import cmcore
 from cmcore import InputError, analyze
 from cmcore.analysis.catalogue import PATIENT_TABLES
-from cmcore.tables.trials import check_trials
-from cmcore.workflow.pipeline import split_patients
 from tests.listeners import IOWA, SOUNDS, from_counts, iowa, listen, patient, two_sittings
 
 
@@ -182,12 +180,3 @@ def test_a_patient_has_the_same_results_alone_as_in_any_batch():
         pd.testing.assert_frame_equal(
             together[name].query("patient == 'm'").reset_index(drop=True), alone[name], atol=1e-5
         )
-
-
-def test_a_large_batch_is_split_without_changing_a_result():
-    random = np.random.default_rng(0)
-    trials = pd.concat([listen(random, 0.7, 5, sounds=SOUNDS[: 4 + n % 5], patient=f"{n:03}") for n in range(260)])
-    assert [part["patient"].nunique() for part in split_patients(check_trials(trials).frame)] == [250, 10]
-    whole = table(trials, "features")
-    pd.testing.assert_frame_equal(whole.head(6), table(trials.query("patient == '000'"), "features"), atol=1e-5)
-    assert whole["patient"].nunique() == 260

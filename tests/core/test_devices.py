@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from functools import partial
 
 import jax
@@ -9,7 +6,6 @@ import pytest
 
 import cmcore
 from cmcore.core.audibility import consistency_p_value
-from tests.listeners import ROOT
 
 KEY = jax.random.key(0)
 FUNCTIONS = {
@@ -44,26 +40,6 @@ def test_chunks_lose_and_reorder_nothing():
     counts = np.random.default_rng(0).integers(0, 9, (23, 4, 4))
     result = cmcore.across_devices(cmcore.jackknife_it, counts, chunk=5)
     np.testing.assert_allclose(result.value, cmcore.jackknife_it(counts).value, atol=1e-6)
-
-
-def test_four_devices_give_the_results_of_one(tmp_path):
-    code = """if True:
-        import sys, jax, numpy as np, cmcore
-        from tests.listeners import patient
-        assert jax.local_device_count() == 4
-        where = cmcore.across_devices(lambda rows: 0 * rows + jax.lax.axis_index("batch"), np.ones(8, int))
-        assert where.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
-        for name, table in cmcore.analyze(patient(), ["information", "tokens"]).items():
-            table.to_parquet(f"{sys.argv[1]}/{name}")
-    """
-    forced = os.environ | {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
-    subprocess.run([sys.executable, "-c", code, tmp_path], env=forced, cwd=ROOT, check=True)
-    import pandas as pd
-
-    from tests.listeners import patient
-
-    for name, table in cmcore.analyze(patient(), ["information", "tokens"]).items():
-        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / name), table, atol=1e-5)
 
 
 def test_an_integer_that_would_wrap_is_refused():

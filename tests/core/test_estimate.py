@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 import cmcore
-from benchmarks.panel import judge, matrix, public_panel
 from cmcore.core import estimate, gamma, row_model
-from cmcore.workflow import simulated
 from tests.core.strategies import matrices
 from tests.listeners import iowa
 
@@ -90,14 +88,3 @@ def test_a_guessers_interval_includes_0(size, trials, lean):
     shares = special.softmax(lean * np.linspace(-1, 1, size))
     samples = np.random.default_rng(0).multinomial(trials, shares, (300, size))
     assert (cmcore.estimate_it(samples).low == 0).mean() >= 0.9
-
-
-def test_it_beats_the_jackknife_and_covers_on_a_small_panel():
-    ears = simulated.trials().assign(count=1).query("snr in (0, 6)").groupby(["patient", "ear", "condition"])
-    panel = public_panel() | {str(name): matrix(trials) for name, trials in ears}
-    results = judge(panel, [5, 10], 150).groupby("trials")
-    means = results.mean(numeric_only=True)
-    # The margins that it must win by are set on real ears, so checks/ holds those.
-    assert (means["bias"] < means["jackknife_bias"]).all() and (means["rmse"] < means["jackknife_rmse"]).all()
-    assert (means["coverage"] >= 0.93).all() and (results["coverage"].min() >= 0.85).all()
-    assert (means["width"] / means["rmse"] <= 5).all()

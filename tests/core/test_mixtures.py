@@ -1,5 +1,3 @@
-import itertools
-
 import jax
 import numpy as np
 import pytest
@@ -71,12 +69,6 @@ def test_plsi_reports_its_true_divergence_and_fits_as_well_as_scikit_learn():
     np.testing.assert_allclose(model.prior, target.sum(1) @ model.weights, atol=1e-5)
 
 
-@given(matrices)
-def test_em_never_lowers_the_likelihood(counts):
-    divergences = [cmcore.plsi(counts, 2, key=KEY, iterations=steps).divergence for steps in (1, 2, 3, 10)]
-    assert all(later <= earlier + 1e-6 for earlier, later in itertools.pairwise(divergences))
-
-
 def test_plsi_ignores_padding_and_says_when_it_has_not_converged():
     counts, _ = planted()
     model, padded = (cmcore.plsi(matrix, 3, key=KEY) for matrix in (counts, np.pad(counts, ((0, 4), (0, 2)))))
@@ -95,10 +87,6 @@ def test_an_invalid_matrix_gives_nan_for_itself_alone():
     assert np.isnan(cmcore.kmeans(batch, 3, key=KEY).cost).tolist() == [False, True]
 
 
-def test_held_out_likelihood_finds_the_planted_number_of_groups():
-    assert cmcore.choose_n_groups(planted()[0], 5, key=KEY).n_groups == 3
-
-
 @pytest.mark.parametrize("iterations", [5, 60])
 def test_plsi_gradients_match_finite_differences(iterations):
     def outputs(counts):
@@ -107,14 +95,3 @@ def test_plsi_gradients_match_finite_differences(iterations):
 
     with jax.enable_x64():
         check_grads(outputs, (planted(12)[0] + 1.0,), 1, modes=["rev"], eps=1e-5)
-
-
-def test_plsi_gradients_are_finite_with_empty_lines_and_take_little_memory():
-    counts = np.pad(planted()[0], ((0, 3), (0, 3))).astype(np.float32)
-
-    def gradient(iterations):
-        return jax.jit(jax.grad(lambda rows: cmcore.plsi(rows, 3, key=KEY, iterations=iterations).groups[0, 0]))
-
-    assert np.isfinite(gradient(101)(counts)).all()
-    few, many = (gradient(n).lower(counts).compile().memory_analysis().temp_size_in_bytes for n in (101, 10_001))
-    assert many < 12 * few

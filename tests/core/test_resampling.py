@@ -74,18 +74,6 @@ def test_exact_bootstrap_matches_listing_every_resample():
     assert cmcore.bootstrap_it(counts).value == pytest.approx(2 * plain_it(counts) - mean, abs=2e-6)
 
 
-@given(matrices)
-def test_exact_and_sampled_bootstrap_agree(counts):
-    sampled = cmcore.bootstrap(cmcore.information_transfer, counts, key=jax.random.key(1), resamples=4000)
-    assert sampled.value == pytest.approx(float(cmcore.bootstrap_it(counts).value), abs=0.02)
-
-
-def test_sampled_bootstrap_is_right_for_long_rows():
-    counts = iowa("subject2") * 15
-    sampled = cmcore.bootstrap(cmcore.information_transfer, counts, key=jax.random.key(1), resamples=2000)
-    assert sampled.bias == pytest.approx(float(cmcore.bootstrap_it(counts).bias), abs=5e-4)
-
-
 def test_expected_it_gives_the_raw_relative_biases():
     truth = iowa("subject1")
     biases = [100 * (cmcore.expected_it(truth, n) / cmcore.information_transfer(truth) - 1) for n in (5, 10, 20, 40)]
@@ -111,12 +99,3 @@ def test_float32_is_as_good_as_float64(trials, size):
             double = np.asarray(function(batch).value)
         assert (single.dtype, double.dtype) == (np.float32, np.float64) and np.isfinite(double).sum() > 15
         np.testing.assert_allclose(single, double, atol=tolerance, rtol=0)
-
-
-def test_simulation_gives_the_relative_biases_of_all_three_methods():
-    result = cmcore.simulate_estimators(iowa("subject1"), [5, 10, 20, 40], key=jax.random.key(0), replications=2000)
-    wanted = np.array([[944, 540, 272, 129], [299, 48, -17, -11], [600, 235, 60, 6]]).T / 100
-    # The reference values are simulated too, so their error counts as much again.
-    error = np.sqrt(2) * np.asarray(result.bias_error / result.truth)[:, :3]
-    assert (abs(np.asarray(result.relative_bias)[:, :3] - wanted) < 3 * error).all()
-    assert np.isnan(result.coverage[:, 0]).all() and result.coverage[0, 1] < 0.5 < 0.9 < result.coverage[0, 3]

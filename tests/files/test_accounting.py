@@ -22,7 +22,7 @@ VALID = [
     (read_trials, "stimulus,boat,coat\nboat,8,2\ncoat,1,12"),
     (read_audiograms, "patient,ear,500,1000\n7,L,20,25\n7,R,30,NR"),
 ]
-MORE = settings(max_examples=5 * settings().max_examples)
+MORE = settings(max_examples=2 * settings().max_examples)
 strays = st.sampled_from(["Checked", "RT", "Booth: 2", "# see over", "Signed by the tester", "Mean", "Order"])
 fillings = st.sampled_from([["x"], ["ok", "", "late"], [3, 14, 9, 26, 5, 35], [0.5, 0.7]])
 

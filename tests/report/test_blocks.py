@@ -5,20 +5,8 @@ import pandas as pd
 import pytest
 
 import cmcore
-from cmcore.spec.model import BLOCKS
 from tests.analysis.designs import visits
-from tests.listeners import IOWA, ROOT, SOUNDS, audiogram, from_counts, listen, page_text, patient
-
-
-@pytest.fixture
-def show(write, tmp_path):
-    def show(blocks, trials, scope="patient", **options):
-        spec = write(f"version: 1\nscope: {scope}\nsections:\n  - blocks: [{blocks}]\n", "spec.yaml")
-        (row,) = cmcore.write_reports(trials, tmp_path / "out", spec=spec, formats="html", **options).itertuples()
-        assert row.status == "written", row.error
-        return page_text(row.html)
-
-    return show
+from tests.listeners import IOWA, ROOT, audiogram, from_counts, listen, page_text, patient
 
 
 def test_findings_give_the_matched_verdict_in_plain_words(show):
@@ -150,68 +138,3 @@ def test_other_keys_become_conditions_and_pooling_is_said(show):
         and "over all SNRs" in text
         and "pooled over: snr" in text
     )
-
-
-PATIENT_BLOCKS, COHORT_BLOCKS = (
-    [kind for kind, model in BLOCKS.items() if model.scope in (scope, "any")] for scope in ("patient", "cohort")
-)
-
-
-def test_every_patient_block_renders_and_saves_its_figures(show, tmp_path):
-    trials = pd.concat([patient(date="2026-01-05"), patient(seed=1, date="2026-03-02")])
-    group = pd.concat([patient(str(n), n, ears="L") for n in range(5)])
-    text = show(", ".join(PATIENT_BLOCKS), trials, audiograms=audiogram(), reference=group, figures="svg")
-    assert (
-        "Not shown" not in text and " nan" not in text and all(BLOCKS[kind].heading in text for kind in PATIENT_BLOCKS)
-    )
-    assert {"heat_map", "audiogram", "history"} <= {
-        path.stem[3:] for path in tmp_path.glob("out/007_2026-03-02_figures/*.svg")
-    }
-
-
-def test_every_cohort_block_renders(show, tmp_path):
-    trials = pd.concat([patient(str(n), n) for n in range(4)])
-    blocks = ", ".join(COHORT_BLOCKS).replace("token_pages", "{kind: token_pages, items: [p0]}")
-    text, effect = (
-        show(blocks, trials, "cohort", figures="pdf"),
-        cmcore.analyze(trials, "cohort_effect")["cohort_effect"].iloc[0],
-    )
-    assert (
-        f"over 4 patients was {100 * effect['difference']:+.1f} syllables" in text
-        and "Not shown" not in text
-        and "4 groups" in text
-    )
-    assert {path.read_bytes()[:4] for path in tmp_path.glob("out/cohort_figures/*")} == {b"%PDF"}
-
-
-AWKWARD = {
-    "one trial": from_counts([[1]]),
-    "perfect": from_counts(5 * np.eye(16)),
-    "never answers": patient(ears="L").assign(response=None),
-    "percentages": pd.concat(
-        [from_counts([[70.5, 29.5], [0, 100]], condition=name, proportional=True) for name in "ab"]
-    ),
-    "nothing shared": pd.concat(
-        [
-            patient(conditions=[(name, 0.6)], snrs=[snr], date=f"2026-0{snr}-01")
-            for name, snr in (("a", 1), ("b", 2), ("b", 3))
-        ]
-    ),
-    "keys partly absent": pd.concat(
-        [patient(ears="L"), patient(ears="R").drop(columns=["ear", "snr", "condition"]).assign(date="2026-01-01")]
-    ),
-    "many words": listen(np.random.default_rng(0), 0.6, 5, sounds=[f"word{n}" for n in range(60)]),
-    "unmarked sittings": pd.concat(
-        [from_counts(np.diag([4] * 16) + np.roll(np.diag([0, 6] * 8), 1, 1), SOUNDS, condition=name) for name in "ab"]
-    ),
-}
-
-
-@pytest.mark.parametrize("name", AWKWARD)
-def test_awkward_data_still_gives_a_report(show, name):
-    assert " nan" not in show(", ".join(PATIENT_BLOCKS), AWKWARD[name]).lower()
-
-
-@pytest.mark.parametrize("name", ["perfect", "nothing shared", "keys partly absent"])
-def test_awkward_data_still_gives_a_cohort_report(show, name):
-    assert " nan" not in show(", ".join(COHORT_BLOCKS), AWKWARD[name], "cohort").lower()

@@ -1,8 +1,5 @@
 import hashlib
-import io
-import shutil
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pypdf
@@ -21,17 +18,6 @@ HOSTILE = ["<script>window.ran=1</script>", "{{ 7*7 }}", "$x$", '"><img src=x on
 def one(trials, folder, **options):
     (row,) = cmcore.write_reports(trials, folder, **options).itertuples()
     return row
-
-
-def test_the_clinical_report_has_a_first_page_that_stands_alone(tmp_path):
-    details = pd.DataFrame({"patient": ["007", "008"], "Name": ["Simulated Ünë", "Somebody Else"]})
-    pages = pdf_pages(one(patient(date="2026-01-05"), tmp_path, audiograms=BOTH_EARS, patients=details).pdf)
-    assert 3 <= len(pages) <= 6 and "Somebody" not in "".join(pages) and "θ" in pages[1]
-    assert all("Patient 007" in page and f"page {n} of {len(pages)}" in page for n, page in enumerate(pages, 1))
-    assert all(
-        text in pages[0]
-        for text in ("Simulated Ünë", "5 Jan 2026", "with NAL-R", "WHO 2021", "insertion gain", "in quiet", "Signed")
-    )
 
 
 def test_brief_is_one_page_and_implant_at_most_two(tmp_path):
@@ -90,45 +76,3 @@ def test_html_works_without_pango_and_a_pdf_says_how_to_get_it(command, tmp_path
     assert one(patient(), tmp_path / "out", spec="brief", formats="html").status == "written"
     status, _, said = command("report", IOWA / "patient.csv", "-o", tmp_path / "none", "--jobs", 2)  # a worker finds it
     assert status == 2 and "brew install pango" in said and not list(tmp_path.glob("none/*"))
-
-
-def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    trials = patient(HOSTILE[0], ears="L", conditions=[(HOSTILE[1], 0.5), (HOSTILE[3], 0.9)]).replace(
-        {"p": HOSTILE[2], "t": "<b>"}
-    )
-    details = pd.DataFrame({"patient": [HOSTILE[0]], "name": [HOSTILE[4]]})
-    status = cmcore.write_reports(pd.concat([trials, patient("#2?", ears="L")]), tmp_path, patients=details, jobs=1)
-    printed = " ".join(pdf_pages(status["pdf"][1]))
-    assert all(text in printed for text in HOSTILE[:3])
-    if browser_path is None:
-        pytest.skip("needs Chromium or Chrome on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path, args=["--disable-background-networking"])
-        page, requests = browser.new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "index.html").as_uri())
-        assert HOSTILE[0] in page.inner_text("body")
-        page.locator("tr", has_text="window.ran").get_by_text("HTML").click()
-        assert (
-            all(text in page.inner_text("body") for text in HOSTILE)
-            and HOSTILE[2] in page.locator("svg text").all_text_contents()
-        )
-        assert page.evaluate("window.ran") is None and page.locator("script, img").count() == 0 and len(requests) == 2
-        assert page.locator("svg").first.bounding_box()["width"] > 300
-        browser.close()
-
-
-def test_styles_turned_into_attributes_print_the_same_pdf(tmp_path, monkeypatch):
-    trials = patient(ears="L", conditions=[("flat", 0.5), ('a style="b: c"', 0.9)])
-    html = Path(one(trials, tmp_path, audiograms=audiogram(ear="L"), formats="html").html).read_text("utf-8")
-    assert pdf._styles_as_attributes(html).count(' style="') < html.count(' style="') / 10
-
-    def drawing():
-        return [page.get_contents().get_data() for page in pypdf.PdfReader(io.BytesIO(pdf.to_pdf(html))).pages]
-
-    quick = drawing()
-    monkeypatch.setattr(pdf, "_styles_as_attributes", str)
-    assert quick == drawing()

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from cmcore import plots
-from cmcore.errors import listed
+from cmcore.errors import counted, listed
 from cmcore.plots.responses import main_confusions
 from cmcore.plots.style import series
 from cmcore.report.blocks.base import View, view
@@ -78,7 +78,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     for cluster, size in sizes.items() if sizes.max() <= _MOST_MEMBERS else ():
         rows = members[members["cluster"] == cluster].sort_values("score", ascending=False, kind="stable")
         panels.append(partial(_unlabelled, partial(bars, rows, KEYS, legend=False)))
-        titles.append(f"{cluster}: {size} rows")
+        titles.append(f"{cluster}: {counted(size, 'row')}")
     page["clusters"] = draw(panels, 29, columns=5, titles=titles, shared_y=True, margins=(12, 1, 5, 5))
 
     page["mixtures"] = []

@@ -1,0 +1,73 @@
+"""Each block alone on the small study, for what it says."""
+
+import pandas as pd
+import pytest
+
+from cmcore.analysis.catalogue import TABLES
+from cmcore.spec.model import BLOCKS
+from tests.listeners import audiogram
+from tests.report.small_study import cohort, one_ear
+
+SAYS = {
+    "text": ["Only words"],
+    "methods": ["Feature table: english.", "not a certified medical device", "SHA-256 begins: trials as analysed"],
+    "findings": [
+        "with aid, 20 more syllables in 100",
+        "Clearly better with aid: p.",
+        "b (90% correct; commonest error p)",
+    ],
+    "audiogram": ["is 45 dB HL, in the moderate range", "Right 0 7 14* 19 21* 20 21* 23 24* NAL-R"],
+    "headline": ["Right ear, flat, in quiet 80% (68 to 89)", "Right ear, aid, in quiet 95% (86 to 99)", "60 3 33%"],
+    "curves": ["quiet 0 SNR (dB)", "flat aid", "the same 3 sounds"],
+    "heat_map": ["flat, in quiet p b m p 10 10 b 2 18 m 20", "aid, in quiet p b m p 19 1 b 2 18 m 20"],
+    "features": ["place – – place: all the stimuli are in one class", "IT Right ear, flat, in quiet Right ear, aid"],
+    "sinfa": ["manner 0.918 100% 90% nasality voicing 0.098 15% 10%"],  # 0.918 bits is H(1/3)
+    "hardest_sounds": ["flat, in quiet Sound Correct Heard as p 50% (27 to 73) b* 50% b 90% (68 to 99) p* 10%"],
+    "consistency": ["flat, in quiet. Confused among a few sounds: p."],
+    "patterns": ["Responses (%) b p m", "Right ear, aid: the hardest sounds"],
+    "entropy_chart": ["p Right ear flat aid", "Each point is a sound in quiet."],
+    "matched_change": ["flat 60.0%", "aid 80.0%", "Difference +20.0", "240 trials, and none was left out"],
+    "stimulus_changes": ["p b m", "Right ear: aid minus flat better no clear change"],
+    "paired_confusions": ["Responses (%) p b m", "each upper bar is with flat, and each lower with aid"],
+    "entropy_change": ["p b m Right ear flat aid"],
+    "ears": ["flat: no clear difference", "aid: with the right ear, 12 more", "Clearly better with the right ear: p."],
+    "history": ["on 2 Mar 2026, 25 fewer syllables in 100", "5 Jan 2026", "at 0 dB SNR"],
+    "reference": ["Right ear, aid: clearly harder than for the group: p (", "The group is 5 other people."],
+    "cohort_effect": [
+        "Patients: 3. Ears: 3.",
+        "+15.0 syllables correct in 100 (95% interval +2.6 to +27.4; p = 0.035)",
+    ],
+    "error_curves": ["Error (%) flat", "Error (%) aid a R b R c R"],
+    "condition_scatter": ["Error (%), flat", "Error (%), aid a R b R c R"],
+    "audibility": ["a token in one ear in quiet", "Of 36, 36 were audible"],
+    "arrows": ["no error ↓↓ ↓↑ ↑↓ ↑↑ tied", "Share (%) 0 22 0 11 0 67"],  # p moves in 6 pairs of 18
+    "token_differences": ["m b p", "mean error over ears in quiet"],
+    "angles": ["From flat to aid, the mean changed by −9.2°"],
+    "anova": ["condition 1, 2 27.00 0.035 0.035", "condition × stimulus 2, 4 27.00 0.005 0.035", "On 3 listeners"],
+    "moves": ["Best Worst Neutral Improved Degraded", "Share (%) 22 0 67 0 11"],
+    "token_summary": ["p1 flat 0, quiet 70% 3 of 3 b", "aid 0, quiet 25% 2 of 3 b", "b1 flat 0, quiet 30% 3 of 3 p, m"],
+    "token_pages": ["p1 Confusion patterns", "1 confusion 6 6", "1: 4 rows", "3 groups"],
+}
+WRITTEN = {"text": "{kind: text, caption: Only words}", "token_pages": "{kind: token_pages, count: 1}"}
+
+
+def given(kind):
+    """The trials for a block, and whatever else it needs."""
+    if kind == "ears":
+        return pd.concat([one_ear(), one_ear(ear="L", slips=15)]), {}
+    if kind == "history":
+        visits = pd.concat([one_ear(date="2026-01-05"), one_ear(slips=15, date="2026-03-02")])
+        return visits.query("snr == 0 and condition == 'aid'"), {}
+    if kind == "reference":
+        return one_ear(slips=17), {"reference": pd.concat(map(one_ear, "abcde"))}
+    return (
+        (cohort(), {"scope": "cohort"}) if BLOCKS[kind].scope == "cohort" else (one_ear(), {"audiograms": audiogram()})
+    )
+
+
+@pytest.mark.parametrize("kind", BLOCKS)
+def test_a_block_says_what_its_counts_show(show, kind):
+    trials, options = given(kind)
+    text = show(WRITTEN.get(kind, kind), trials, **options)
+    assert [words for words in SAYS[kind] if words not in text] == [], text
+    assert "Not shown" not in text and set(BLOCKS[kind].needs) <= TABLES.keys()
