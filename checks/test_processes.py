@@ -30,12 +30,12 @@ def wait_for(condition, seconds=240):
 def test_a_run_killed_midway_leaves_whole_reports_and_no_worker(write, tmp_path, how):
     source, out = write(pd.concat(small(f"p{n}") for n in range(60)).to_csv(index=False)), tmp_path / "out"
     # A test run in the background inherits an ignored SIGINT, which no terminal would give the command.
-    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     arguments = [SCRIPT, "report", source, "-o", out, "--spec", "brief", "--jobs", "2"]
     with psutil.Popen(
-        arguments, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(scratch)}, **options
+        arguments, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(scratch)}, start_new_session=True
     ) as run:
         wait_for(lambda: len(list(out.glob("*.pdf"))) >= 2 or run.poll() is not None)
         workers = run.children(recursive=True)

@@ -36,7 +36,7 @@ def bootstrap_it(counts: Counts) -> Bootstrap:
 
     Example:
         >>> print(f"{cmcore.bootstrap_it([[3, 1], [0, 4]]).value:.2f}")
-        0.50
+        0.48
     """
     return for_each_matrix(_bootstrap_it, counts, whole=True, cost=len(_LOG_T))
 

@@ -39,11 +39,10 @@ class Page:
             sections += [part | {"new_page": section.new_page and not number} for number, part in enumerate(own)]
 
         fields = [(name.replace("_", " "), job.details.get(field_name(name))) for name in spec.header]
-        dates = [day(job.dates[0])] if len(job.dates) == 1 else []
-        dates += (
-            [f"{day(job.dates[-1])} ({len(job.dates)} dates since {day(job.dates[0])})"] if len(job.dates) > 1 else []
-        )
-        fields.append(("tested", dates[0] if dates else ("date not recorded" if spec.scope == "patient" else "")))
+        if len(job.dates) > 1:
+            fields.append(("tested", f"{day(job.dates[-1])} ({len(job.dates)} dates since {day(job.dates[0])})"))
+        elif job.dates or spec.scope == "patient":
+            fields.append(("tested", day(job.dates[0]) if job.dates else "date not recorded"))
         return self.templates.get_template("report.html").render(
             spec=spec,
             logo=job.layout.logo,

@@ -39,9 +39,9 @@ def fonts() -> tuple[Any, Any]:
     """matplotlib's own DejaVu Sans, so that IPA prints alike on every machine, as the charts measured it."""
     import matplotlib
 
-    atexit.register(fonts.cache_clear)  # WeasyPrint removes its copies of them only when they are let go
     library, folder = weasyprint(), Path(matplotlib.get_data_path(), "fonts", "ttf")
     configuration = library.text.fonts.FontConfiguration()
+    atexit.register(configuration.__del__)  # it removes WeasyPrint's copies of the fonts, and may never run by itself
     rules = "".join(
         f'@font-face {{ font-family: "DejaVu Sans"; font-weight: {weight}; src: url("{(folder / name).as_uri()}") }}'
         for weight, name in _FACES.items()

@@ -186,17 +186,12 @@ def _anova(block: blocks.Anova, context: Context) -> View:
 @view.register
 def _moves(block: blocks.Moves, context: Context) -> View:
     pairs = _pairs(context, "move_shares", "share")
+    figures = []
+    for pair, rows in pairs:
+        title = " to ".join(pair)[:50]
+        figures.append(figure(context, [partial(plots.chance_bars, rows)], 36, titles=[title], margins=(12, 3, 5.5, 5)))
     return {
-        "figures": [
-            figure(
-                context,
-                [partial(plots.chance_bars, rows)],
-                36,
-                titles=[" to ".join(pair)[:50]],
-                margins=(12, 3, 5.5, 5),
-            )
-            for pair, rows in pairs
-        ],
+        "figures": figures,
         "note": f"Each ear, SNR and {pairs[0][1]['unit'].iloc[0]} moves into the cluster nearest the correct answer "
         "(Best), out of it (Worst), to lower or higher entropy (Improved, Degraded), or stays (Neutral).",
     }
@@ -213,15 +208,15 @@ def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
     rows = []
     for item in hardest_items(tokens, "token" if unit == "token" else "stimulus", block.count):
         for number, row in enumerate(records(tokens[tokens["item"] == item])):
-            texts = [
-                (item if number == 0 else ""),
-                row.condition,
-                row.snrs,
-                percent(row.error),
+            entropy = f"{row.entropy:.2f} " + ("" if is_null(row.entropy_trend) else row.entropy_trend)
+            texts = ["" if number else item, row.condition, row.snrs, percent(row.error)]
+            texts += [
                 f"{row.ears_with_errors} of {row.ears}",
+                row.confusions,
+                entropy,
+                f"{row.ears_differ} of {row.both_ears}",
             ]
-            texts += [row.confusions, f"{row.entropy:.2f} " + ("" if is_null(row.entropy_trend) else row.entropy_trend)]
-            rows.append(["" if is_null(text) else text for text in texts] + [f"{row.ears_differ} of {row.both_ears}"])
+            rows.append(["" if is_null(text) else text for text in texts])
     if not rows:
         raise NotApplicable("no trials pass the block's filter")
     return {

@@ -53,25 +53,17 @@ def _audiogram(block: Audiogram, context: Context) -> View:
     grades += map(_overall, records(context.table("grades").dropna(subset="overall")))
     gains, notes = [], []
     for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
-        rows = records(frame)
-        if frame["gain"].notna().any():
+        rows, given = records(frame), frame.dropna(subset="gain")
+        if len(given):
             cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}{'*' if row.interpolated else ''}" for row in rows]
-            gains.append(
-                {
-                    "ear": ear_name(ear).removesuffix(" ear") or "Gain",
-                    "rule": frame["rule"].dropna().iloc[0],
-                    "cells": cells,
-                }
-            )
-            notes += (
-                ["* from a threshold interpolated between its neighbours."]
-                if any(cell.endswith("*") for cell in cells)
-                else []
-            )
+            name = ear_name(ear).removesuffix(" ear") or "Gain"
+            gains.append({"ear": name, "rule": given["rule"].iloc[0], "cells": cells})
+        if given["interpolated"].any():
+            notes.append("* from a threshold interpolated between its neighbours.")
         for note in frame["note"].dropna().unique():
             notes.append(opened(ear_name(ear), f"{note}."))
         if reasons := "; ".join(frame["reason"].dropna().unique()):
-            lacking = "a dash stands where no gain can be given" if frame["gain"].notna().any() else "no gain is given"
+            lacking = "a dash stands where no gain can be given" if len(given) else "no gain is given"
             notes.append(opened(ear_name(ear), f"{lacking} ({reasons})."))
     prescription = context.table("prescription")
     if gains and context.job.layout.figures:

@@ -27,15 +27,9 @@ def _history(block: History, context: Context) -> View:
         for names, height in ((["score", "it"], 36), (features, 32)):
             if names := [name for name in names if name in measured]:
                 panels = [partial(plots.history, context.ordered(rows), name, legend=name == "score") for name in names]
+                margins = 12, 4, 5.5 if height > 32 else 2, 8
                 figures.append(
-                    figure(
-                        context,
-                        panels,
-                        height,
-                        columns=min(len(names), 3),
-                        titles=title,
-                        margins=(12, 4, 5.5 if height > 32 else 2, 8),
-                    )
+                    figure(context, panels, height, columns=min(len(names), 3), titles=title, margins=margins)
                 )
                 title = [""] * len(title)
         common = rows[rows["common"]]
@@ -44,11 +38,8 @@ def _history(block: History, context: Context) -> View:
             f"Joined visits are measured on the sounds that they share{', ' if where else ''}{where}. "
             "Bars are 95% intervals."
         )
-        notes += (
-            ["A hollow point had other sounds or another SNR, and cannot be compared."]
-            if not rows["common"].all()
-            else []
-        )
+        if not rows["common"].all():
+            notes.append("A hollow point had other sounds, another SNR or another level, and cannot be compared.")
     # The findings already give these sentences, where a report has them.
     repeated = any(other.kind == "findings" for other in context.job.layout.spec.blocks())
     visits, texts = context.comparisons("visit_changes"), []

@@ -17,7 +17,6 @@ from cmcore.report.context import Context, NotApplicable
 from cmcore.report.figures import Panel, figure
 from cmcore.roles import KEYS
 from cmcore.spec.cohort_blocks import TokenPages
-from cmcore.tables.wording import is_null
 
 _MOST_MEMBERS = 400
 
@@ -59,20 +58,15 @@ def _page(context: Context, item: str) -> dict[str, Any]:
     ]
     page["bars"] = draw(panels, 38, titles=[name for name, _, _ in listeners], extra_right=17, margins=(12, 1, 5, 11))
 
-    page["entropy"] = (
-        draw([partial(plots.entropy_chart, own("clusters").query("matched"))], 39, width=87)
-        if own("clusters")["matched"].any()
-        else ""
-    )
+    matched = own("clusters").query("matched")
+    page["entropy"] = draw([partial(plots.entropy_chart, matched)], 39, width=87) if len(matched) else ""
     counts = list(series(own("curve_counts"), "condition"))
     page["conditions"] = [name for name, _, _ in counts]
     page["curves"] = list(zip(*(rows["curve"] for _, rows, _ in counts[:1]), *(rows["count"] for _, rows, _ in counts)))
 
-    members = members.assign(
-        score=(members["share"] * members["correct"])
-        .groupby([members[name] for name in KEYS], dropna=False, observed=True)
-        .transform("max")
-    )
+    correct_share = members["share"] * members["correct"]
+    by_row = correct_share.groupby([members[name] for name in KEYS], dropna=False, observed=True)
+    members = members.assign(score=by_row.transform("max"))
     sizes = own("centroids").groupby("cluster")["members"].first()
     panels, titles = [partial(bars, own("centroids"), "cluster", legend=False)], ["Centroids"]
     for cluster, size in sizes.items() if sizes.max() <= _MOST_MEMBERS else ():
@@ -87,11 +81,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         weights = own("group_weights").query("n_groups == @size")
         panels = [partial(bars, groups, "group", legend=False)]
         if 2 <= size <= 4:
-            ways = (
-                ["condition"]
-                if not is_null(weights["condition"].iloc[0]) and weights["condition"].nunique() > 1
-                else []
-            ) + ["cluster"]
+            ways = ["condition", "cluster"] if weights["condition"].nunique() > 1 else ["cluster"]
             panels += [partial(plots.plsi_simplex, weights, by=by) for by in ways]
         title = f"{size} groups" + (" (not converged)" if not groups["converged"].all() else "")
         page["mixtures"].append(draw(panels, 34, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
