@@ -11,3 +11,5 @@ MUCH_SILENCE = 0.2  # above this share of no-responses, silence can pass for inf
 SMALLEST_GAP = 15  # dB between air and bone; less is within the error of a retest
 UNHEARD_LEVEL = 100  # dB HL; where a no-response has no level, the threshold is taken to be at least this
 GRADED_FREQUENCIES = (500, 1000, 2000, 4000)
+SAME_LEVEL_DB = 5  # trials further apart than this are different results
+OVERALL = ("ear", "quiet", "noise")  # the units of a comparison that are a whole score

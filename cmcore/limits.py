@@ -9,7 +9,15 @@ COLUMNS = 2_000
 TITLE_ROWS = 100
 PATIENTS = 50_000
 # Distinct values for one patient.
-PER_PATIENT = {"stimulus": 500, "response": 500, "token": 20_000, "condition": 100, "date": 500, "sitting": 100}
+PER_PATIENT = {
+    "stimulus": 500,
+    "response": 500,
+    "token": 20_000,
+    "condition": 100,
+    "date": 500,
+    "sitting": 100,
+    "test": 100,
+}
 KEYS_PER_PATIENT = 5_000
 LABEL_LETTERS = 200
 COUNT = 10_000_000

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from cmcore.errors import Faults, InputError, listed, option, quoted
 
-KEYS = ("patient", "date", "ear", "condition", "snr")
-TRIAL_COLUMNS = (*KEYS, "sitting", "token", "stimulus", "response", "count", "proportional")
-TRIAL_ROLES = (*TRIAL_COLUMNS, "device")
+KEYS = ("patient", "date", "ear", "condition", "snr", "test")
+DETAILS = ("level", "list", "map", "transducer", "notes")  # of how a test was given
+TRIAL_COLUMNS = (*KEYS[:-1], "sitting", "token", "stimulus", "response", "count", "proportional", "test")
+TRIAL_ROLES = (*TRIAL_COLUMNS, "device", *DETAILS)
 AUDIOGRAM_KEYS = ["patient", "date", "ear"]
 AUDIOGRAM_ROLES = (*AUDIOGRAM_KEYS, "frequency", "threshold", "no_response", "device", "aided", "conduction", "masked")
 
@@ -32,6 +33,12 @@ SPELLINGS = {
     "aided": "aided",
     "conduction": "conduction",
     "masked": "masked",
+    "test": "test",
+    "level": "level",
+    "list": "list",
+    "map": "map",
+    "transducer": "transducer",
+    "notes": "notes",
 }
 # Headings that take a role only where no better one does, in order of preference.
 _SECOND_BEST = {
@@ -42,6 +49,10 @@ _SECOND_BEST = {
     "date": ("dateoftest datetested dateofvisit sessiondate",),
     "ear": ("eartested testedear",),
     "conduction": ("acbc airbone pathway",),
+    "test": ("material",),
+    "level": ("leveldb", "presentationlevel", "speechlevel"),
+    "map": ("program", "programme"),
+    "notes": ("note", "comments", "comment", "remarks"),
 }
 _RANKED = {
     spelling: (role, rank)
@@ -86,7 +97,7 @@ def name_columns(header: Sequence[str], roles: Sequence[str], columns: Mapping[s
     faults = Faults()
     for role in roles:
         found = candidates(header, role, columns)
-        if len(found) > 1:
+        if len(found) > 1 and role not in DETAILS:
             faults.add(
                 f"{place}: the {role} could be in any of the columns {listed(header[number] for number in found)}. "
                 f"Choose with {option('columns', {role: 'NAME'})}, or rename one."

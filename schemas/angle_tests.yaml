@@ -5,6 +5,7 @@ columns:
   baseline: {dtype: str}
   against: {dtype: str}
   statistic: {dtype: str, isin: ["mean", "sd"]}
+  listeners: {dtype: int64, greater_than_or_equal_to: 0}
   tokens: {dtype: int64, greater_than_or_equal_to: 0}
   difference: {dtype: float64, nullable: true}
   low: {dtype: float64, nullable: true}

@@ -6,12 +6,14 @@ columns:
   date: {dtype: "datetime64[ns]", nullable: true, required: false}
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   condition: {dtype: str, nullable: true, required: false}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   compared: {dtype: str, isin: ["condition", "date", "ear"]}
   baseline: {dtype: str}
   against: {dtype: str}
   baseline_date: {dtype: "datetime64[ns]", nullable: true}
   against_date: {dtype: "datetime64[ns]", nullable: true}
-  unit: {dtype: str, isin: ["ear", "stimulus", "token"]}
+  unit: {dtype: str, isin: ["ear", "quiet", "noise", "stimulus", "token"]}
   item: {dtype: str, nullable: true}
   stimulus: {dtype: str, nullable: true}
   difference: {dtype: float64, nullable: true, in_range: {min_value: -1, max_value: 1}}
@@ -33,4 +35,8 @@ columns:
   trials_used: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   trials_left_out: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   snrs: {dtype: str, nullable: true}
+  listeners: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: 0}
+  level_baseline: {dtype: str, nullable: true}
+  level_against: {dtype: str, nullable: true}
+  differs: {dtype: str, nullable: true}
   note: {dtype: str, nullable: true}

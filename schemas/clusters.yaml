@@ -7,6 +7,8 @@ columns:
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   condition: {dtype: str, nullable: true, required: false}
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   unit: {dtype: str, isin: ["token", "stimulus"]}
   item: {dtype: str}
   trials: {dtype: float64, greater_than_or_equal_to: 0}

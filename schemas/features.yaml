@@ -7,6 +7,8 @@ columns:
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   condition: {dtype: str, nullable: true, required: false}
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   feature: {dtype: str}
   trials: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   bits: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
@@ -21,4 +23,6 @@ columns:
   it_answered_low: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
   it_answered_high: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
   few_trials: {dtype: bool}
+  score: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  misnamed: {dtype: bool}
   note: {dtype: str, nullable: true}

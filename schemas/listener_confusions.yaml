@@ -6,6 +6,8 @@ columns:
   date: {dtype: "datetime64[ns]", nullable: true, required: false}
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   condition: {dtype: str, nullable: true, required: false}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   unit: {dtype: str, isin: ["token", "stimulus"]}
   item: {dtype: str}
   snrs: {dtype: str, nullable: true}

@@ -6,6 +6,8 @@ columns:
   date: {dtype: "datetime64[ns]", nullable: true, required: false}
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   baseline: {dtype: str}
   against: {dtype: str}
   unit: {dtype: str, isin: ["token", "stimulus"]}

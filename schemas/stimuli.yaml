@@ -7,6 +7,8 @@ columns:
   ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
   condition: {dtype: str, nullable: true, required: false}
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
   stimulus: {dtype: str}
   trials: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   error: {dtype: float64, in_range: {min_value: 0, max_value: 1}}

@@ -13,3 +13,4 @@ columns:
   response: {dtype: str, nullable: true}
   count: {dtype: float64, greater_than_or_equal_to: 0}
   proportional: {dtype: bool}
+  test: {dtype: str}

@@ -35,8 +35,9 @@ class Comparison:
         return self.held | {"compared": self.compared, "baseline": baseline, "against": against} | dates
 
     def digest(self, study: Study) -> np.ndarray:
-        held = (study.value(name, code) for name, code in self.held.items())
-        return digest(study.settings.seed, *held, *(study.value(self.compared, code) for code in self.levels))
+        """For its shuffles. It takes no seed, so that nothing that a comparison says can depend on one."""
+        held = (study.value(name, code) for name, code in self.held.items() if name not in ("test", "level"))
+        return digest(0, *held, *(study.value(self.compared, code) for code in self.levels))
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def comparison_table(study: Study, frame: pd.DataFrame, schema: str) -> pd.DataF
 
 def chosen_comparison(study: Study) -> str | None:
     settings = study.settings
-    return "visits" if settings.visits_together and settings.compare == "date" else settings.compare
+    return "visits" if settings.for_report and settings.compare == "date" else settings.compare
 
 
 def baseline_key(trials: pd.DataFrame, baseline: str) -> str:
@@ -135,10 +136,17 @@ def preferred_levels(study: Study, compared: str, rows: np.ndarray) -> list[int]
     return sorted(levels)  # the earlier visit, or the left ear
 
 
+def common_baseline(study: Study) -> int:
+    """One baseline condition for everyone, so that all differences point the same way."""
+    wanted = baseline_code(study, "condition")
+    levels = preferred_levels(study, "condition", np.arange(len(study.rows)))
+    return wanted if wanted is not None else levels[0] if levels else -2
+
+
 def comparisons(study: Study, compared: str | None, baseline: int | None = None) -> Iterator[Comparison]:
     """Each level against the baseline. Without `compared`, conditions for a patient who has two, else visits.
 
-    "visits" is the latest visit against the one before it, and against the first.
+    "visits" is the latest visit against each earlier one, from the latest back.
     """
     columns, held = _columns(study), held_keys(study)
     for own in split_rows(ids_by(study.codes, [name for name in held if name == "patient"])):
@@ -157,9 +165,7 @@ def comparisons(study: Study, compared: str | None, baseline: int | None = None)
             first = wanted if wanted in present else present[0]
             pairs = [(first, other) for other in present if other != first]
             if kind == "visits":
-                pairs = [
-                    (earlier, present[-1]) for earlier in dict.fromkeys([present[-2], first]) if earlier != present[-1]
-                ]
+                pairs = [(earlier, present[-1]) for earlier in present[-2::-1]]
             keys = dict.fromkeys(held, -1) | {key: int(codes[key][rows[0]]) for key in fixed}
             for pair in pairs:
                 sides = rows[level == pair[0]], rows[level == pair[1]]

@@ -49,13 +49,15 @@ def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.Dat
     for number in range(classes.codes.shape[1]):
         own = np.array([number < len(names) for names in classes.names])[test]
         sent, heard = (classes.codes[test, number, cells[role]] for role in ("stimulus", "response"))
-        collapsed = cells[by].assign(number=number, stimulus=sent, response=heard, count=cells["count"])[own]
+        collapsed = cells.filter([*by, "patient"]).assign(
+            number=number, stimulus=sent, response=heard, count=cells["count"]
+        )[own]
         lacking = cells[own & (sent < 0)]
         if len(lacking):
             notes = lacking.groupby(by)["stimulus"].agg(lambda stimuli: _unmapped_note(study, stimuli))
-            withheld.append(notes.rename("note").reset_index().assign(number=number, few_trials=False))
+            withheld.append(notes.rename("note").reset_index().assign(number=number, few_trials=False, misnamed=False))
             collapsed = collapsed[(collapsed["stimulus"] >= 0).groupby([collapsed[n] for n in by]).transform("all")]
-        parts.append(totals(collapsed, [*by, "number", "stimulus", "response"]))
+        parts.append(totals(collapsed, list(collapsed.columns.drop("count"))))
     collapsed, group = pd.concat(parts, ignore_index=True), [*by, "number"]
 
     frame = transfer(collapsed, group, study.settings.device)
@@ -74,13 +76,13 @@ def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.Dat
 
 @cached
 def first_cells(study: Study) -> pd.DataFrame:
-    return totals(first_sitting(study.rows), ["key", "stimulus", "response"])
+    return totals(first_sitting(study.rows), ["key", *study.people, "stimulus", "response"])
 
 
 @patient_table
 def features(study: Study) -> pd.DataFrame:
     frame = feature_transfer(study, first_cells(study), ["key"])
-    return study.table(frame.rename(columns={"it_trials": "trials"}), "features")
+    return study.table(frame.rename(columns={"it_trials": "trials", "right": "score"}), "features")
 
 
 @patient_table
@@ -96,7 +98,7 @@ def sinfa(study: Study) -> pd.DataFrame:
             continue
         side = padded_side(max(len(sent), len(heard)))
         matrix = np.zeros((side, side), np.float32)
-        matrix[row, column] = counts[rows]
+        np.add.at(matrix, (row, column), counts[rows])
         result = sinfa_of_counts(matrix, codes[np.resize(sent, side)], codes[np.resize(heard, side)])
         steps = [
             {

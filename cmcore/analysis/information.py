@@ -1,11 +1,14 @@
 """The `information` and `confusions` tables."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Array
 
-from cmcore.analysis.grouping import ids_by, split_rows, sum_within, totals
+from cmcore.analysis.grouping import first_rows, ids_by, split_rows, sum_within, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
+from cmcore.analysis.people import jackknife_variance, leaving_people_out, t_quantile
 from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
 from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.traces import kept
@@ -19,6 +22,9 @@ from cmcore.sounds.inventory import is_unusual
 
 NEED_COUNTS = ["it_jackknife", "it_bootstrap", "it", "it_low", "it_high"]
 NO_COUNTS = "percentages without trial counts give the raw measures only"
+MISNAMED = "sounds are told apart but misnamed, so IT is higher than the right answers explain"
+_ABOVE_THE_SCORE = 0.1
+_WORTH_NAMING = 0.02
 TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"
 
 
@@ -37,7 +43,41 @@ def _measure(counts: Array) -> dict[str, Array]:
 
 
 def transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.DataFrame:
-    """Every measure of IT for each group of cells, which have a stimulus, a response and a count."""
+    """Every measure of IT for each group of cells, which have a stimulus, a response and a count.
+
+    Cells that also have a patient get an interval over those people, by the jackknife, wherever that is the wider.
+    """
+    result = _transfer(cells, by, device)
+    replicates = leaving_people_out(cells, by) if "patient" in cells and len(cells) else cells[:0]
+    if len(replicates):
+        each = _transfer(replicates, [*by, "replicate"], device)
+        group = ids_by(each, by)
+        reach = t_quantile(np.bincount(group) - 1) * np.sqrt(jackknife_variance(group, each["it"].to_numpy()))
+        widths = each.iloc[first_rows(group)][by].assign(reach=np.nan_to_num(reach, nan=1))
+        reach = result[by].merge(widths, how="left")["reach"].fillna(0)
+        result["it_low"] = np.minimum(result["it_low"], (result["it"] - reach).clip(0))
+        result["it_high"] = np.maximum(result["it_high"], (result["it"] + reach).clip(upper=1))
+    return result.assign(**_agreement(cells, by, result))
+
+
+def _agreement(cells: pd.DataFrame, by: list[str], measures: pd.DataFrame) -> dict[str, pd.Series]:
+    """IT ignores what a response is called, so it is high for a listener who consistently swaps two sounds."""
+    group, counts, trials = ids_by(cells, by), cells["count"].to_numpy(), measures["it_trials"]
+    right = np.bincount(group, counts * (cells["stimulus"] == cells["response"])) / trials
+    sent, heard = (
+        totals(cells.assign(group=group, label=cells[role]), ["group", "label"]) for role in ("stimulus", "response")
+    )
+    both = sent.merge(heard, on=["group", "label"])
+    by_chance = np.bincount(both["group"], both["count_x"] * both["count_y"], len(measures)) / trials**2
+    it, low = (measures[name].fillna(measures["it_raw"]) for name in ("it", "it_low"))
+    backwards = (right < by_chance) & (it >= _WORTH_NAMING) & (low > 0)
+    return {
+        "right": right.clip(0, 1),
+        "misnamed": (backwards | (low > right + _ABOVE_THE_SCORE)) & ~measures["few_trials"],
+    }
+
+
+def _transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.DataFrame:
     result = totals(cells, by).rename(columns={"count": "it_trials"})
     measures = {name: np.full(len(result), np.nan) for name in ("bits", "it_raw", *NEED_COUNTS, "classes")}
     if len(cells):
@@ -56,18 +96,23 @@ def with_notes(frame: pd.DataFrame, proportional: np.ndarray, one_class: str) ->
     """Blanks what percentages cannot give, and says why an IT is missing or unsafe."""
     frame.loc[proportional, [*NEED_COUNTS, "it_trials"]] = np.nan
     frame["few_trials"] &= ~proportional
-    reasons = [frame["classes"].to_numpy() < 2, proportional, frame["few_trials"].to_numpy()]
-    notes = np.array([one_class, NO_COUNTS, TOO_FEW, None])
-    return frame.assign(note=notes[np.select(reasons, [0, 1, 2], 3)])
+    reasons = [
+        frame["classes"].to_numpy() < 2,
+        frame["misnamed"].to_numpy(bool),
+        proportional,
+        frame["few_trials"].to_numpy(),
+    ]
+    notes = np.array([one_class, MISNAMED, NO_COUNTS, TOO_FEW, None])
+    return frame.assign(note=notes[np.select(reasons, [0, 1, 2, 3], 4)])
 
 
 def measure_keys(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     """Score and IT of each key that some rows have."""
-    cells = totals(first_sitting(rows), ["key", "stimulus", "response"])
+    cells = totals(first_sitting(rows), ["key", *study.people, "stimulus", "response"])
     frame = transfer(cells, ["key"], study.settings.device)
     frame = with_notes(frame, study.proportional[frame["key"]], "IT needs at least two different stimuli")
     stimuli = totals(rows, ["key", "stimulus"], ()).groupby("key").size().to_numpy()
-    return frame.merge(scores(rows, ["key"], study.proportional), on="key").assign(stimuli=stimuli)
+    return frame.merge(scores(study, rows, ["key"]), on="key").assign(stimuli=stimuli)
 
 
 @cached
@@ -80,6 +125,24 @@ def key_measures(study: Study) -> pd.DataFrame:
     return measure_keys(study, study.rows)
 
 
+@cached
+def stimulus_sets(study: Study) -> list[set[int]]:
+    cells = cell_counts(study)
+    stimuli = cells["stimulus"].to_numpy()
+    return [set(stimuli[rows].tolist()) for rows in split_rows(cells["key"].to_numpy())]
+
+
+def measured_without(study: Study, stimuli: Mapping[int, set[int]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The measures of every key, with some stimuli taken from some keys, and the rows that they rest on."""
+    rows, frame, size = study.rows, key_measures(study), len(study.labels)
+    if trimmed := [key for key, own in stimuli.items() if own]:
+        dropped = [key * size + stimulus for key in trimmed for stimulus in stimuli[key]]
+        rows = rows[~np.isin(rows["key"].to_numpy(np.int64) * size + rows["stimulus"], dropped)]
+        again = measure_keys(study, rows[rows["key"].isin(trimmed)])
+        frame = pd.concat([frame[~frame["key"].isin(trimmed)], again]).sort_values("key")
+    return frame, rows
+
+
 @patient_table
 def information(study: Study) -> pd.DataFrame:
     frame, cells = key_measures(study).copy(), cell_counts(study)
@@ -87,7 +150,9 @@ def information(study: Study) -> pd.DataFrame:
     frame["no_response_share"] = (silent / frame["total"]).clip(0, 1)
 
     # A guesser chooses among the key's stimuli, and those of its responses that this patient was ever played.
-    owner = study.family(*(name for name in study.by if name != "patient"))[cells["key"]] * len(study.labels)
+    owner = study.family(*(name for name in study.by if name not in ("patient", "test")))[cells["key"]] * len(
+        study.labels
+    )
     played = np.isin(owner + cells["response"], owner + cells["stimulus"])
     options = pd.DataFrame(
         {"key": np.r_[cells["key"], cells["key"][played]], "label": np.r_[cells["stimulus"], cells["response"][played]]}

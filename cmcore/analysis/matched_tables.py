@@ -3,13 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.changes import is_adaptive, obstacle
-from cmcore.analysis.comparisons import Matched, chosen_comparison, comparison_table, comparisons, held_keys, stratify
+from cmcore.analysis.comparisons import (
+    Matched,
+    chosen_comparison,
+    common_baseline,
+    comparison_table,
+    comparisons,
+    held_keys,
+    stratify,
+)
+from cmcore.analysis.drift import OF_IT
 from cmcore.analysis.features import feature_transfer
 from cmcore.analysis.grouping import sum_within, totals
 from cmcore.analysis.information import transfer, with_notes
+from cmcore.analysis.obstacles import is_adaptive, obstacle
+from cmcore.analysis.people import t_quantile
 from cmcore.analysis.scores import ADAPTIVE
 from cmcore.analysis.study import Study, patient_table
+from cmcore.analysis.verdicts import over_people
+from cmcore.conventions import Z
 from cmcore.tables.schemas import from_records
 
 _THINNINGS = 8
@@ -41,13 +53,28 @@ def deal(random: np.random.Generator, counts: np.ndarray, stratum: np.ndarray, p
 
 @patient_table
 def information_changes(study: Study) -> pd.DataFrame:
+    if not study.pools_people:
+        return comparison_table(study, _information_changes(study, None), "information_changes")
+    each, compared = study.person_by_person, study.settings.compare
+    rows = _information_changes(each, common_baseline(each) if compared in (None, "condition") else None)
+    if rows.empty:
+        return comparison_table(study, rows, "information_changes")
+    by = [*(name for name in held_keys(study) if name != "level"), "compared", "baseline", "against", "feature"]
+    averaged = "it_baseline", "it_against", "difference", "trials", "no_response_share"
+    frame = over_people(rows.assign(error=(rows["high"] - rows["low"]) / (2 * Z)), by, averaged)
+    reach = frame["error"] * t_quantile(frame["freedom"].to_numpy())
+    frame = frame.assign(low=(frame["difference"] - reach).clip(-1), high=(frame["difference"] + reach).clip(upper=1))
+    return comparison_table(study, frame.assign(level=-1, baseline_date=None, against_date=None), "information_changes")
+
+
+def _information_changes(study: Study, baseline: int | None) -> pd.DataFrame:
     """Both sides are thinned to the same trials in every stratum, so that their designs and biases are alike."""
     names, refused, parts = [], [], []
-    for number, comparison in enumerate(comparisons(study, chosen_comparison(study))):
+    for number, comparison in enumerate(comparisons(study, chosen_comparison(study), baseline)):
         everything = stratify(study, comparison)
         matched = everything.shared()
         names.append(comparison.names(study))
-        if reason := obstacle(study, matched, comparison) or (ADAPTIVE if is_adaptive(everything) else None):
+        if reason := obstacle(study, everything, comparison) or (ADAPTIVE if is_adaptive(everything) else None):
             refused.append({"comparison": number, "feature": "all", "note": reason})
         else:
             first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())
@@ -58,9 +85,13 @@ def information_changes(study: Study) -> pd.DataFrame:
         else []
     ) + ([_differences(study, pd.concat(parts))] if parts else [])
     if not frames:
-        return comparison_table(study, pd.DataFrame(columns=held_keys(study)), "information_changes")
-    frame = pd.concat(frames).sort_values("comparison", kind="stable").join(pd.DataFrame(names), on="comparison")
-    return comparison_table(study, frame, "information_changes")
+        return pd.DataFrame(columns=held_keys(study))
+    return (
+        pd.concat(frames)
+        .sort_values("comparison", kind="stable")
+        .join(pd.DataFrame(names), on="comparison")
+        .reset_index(drop=True)
+    )
 
 
 def _thinned(matched: Matched, random: np.random.Generator) -> pd.DataFrame:
@@ -96,9 +127,10 @@ def _differences(study: Study, cells: pd.DataFrame) -> pd.DataFrame:
     )
     before, after = sides.loc[0], sides.loc[1].reindex(sides.loc[0].index)
     difference = after["it"] - before["it"]
-    # The two intervals are combined side by side (MOVER, Zou & Donner 2008).
+    # The two intervals are combined side by side (MOVER, Zou & Donner 2008), and then with drift.
     below = np.hypot(after["it"] - after["it_low"], before["it_high"] - before["it"])
     above = np.hypot(after["it_high"] - after["it"], before["it"] - before["it_low"])
+    below, above = np.hypot(below, Z * OF_IT), np.hypot(above, Z * OF_IT)
     return pd.DataFrame(
         {
             "it_baseline": before["it"],
@@ -108,6 +140,6 @@ def _differences(study: Study, cells: pd.DataFrame) -> pd.DataFrame:
             "high": (difference + above).clip(-1, 1),
             "trials": before["it_trials"],
             "no_response_share": np.maximum(before["no_response_share"], after["no_response_share"]),
-            "note": before["note"],
+            "note": before["note"].fillna(after["note"]),
         }
     ).reset_index()

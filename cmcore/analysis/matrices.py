@@ -116,4 +116,4 @@ def intervals(successes: ArrayLike, trials: ArrayLike) -> tuple[np.ndarray, np.n
     pairs = np.concatenate([np.floor(scaled + 1e-6), np.ceil(scaled - 1e-6)]) + 1j * np.tile(whole, 2)
     codes, distinct = pd.factorize(pairs, use_na_sentinel=False)
     low, high = across_devices(_bounds, distinct.real, distinct.imag, devices=[host_device()], chunk=512)
-    return low[codes[: len(whole)]], high[codes[len(whole) :]]
+    return low[codes[: len(whole)]].astype(float), high[codes[len(whole) :]].astype(float)

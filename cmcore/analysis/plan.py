@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import pandas as pd
 
+from cmcore.analysis.drift import OF_IT, drift
 from cmcore.analysis.grouping import digest, totals
 from cmcore.analysis.matrices import intervals
 from cmcore.analysis.settings import Settings
@@ -51,6 +52,12 @@ def plan_trials(*, pilot: pd.DataFrame | None = None, **options: object) -> pd.D
     records = []
     for goal, wanted in goals.items():
         for name in [given.measure] if given.measure else ["score", "it"]:
+            smallest = (Z + Z_POWER) * (drift(len(truth)) if name == "score" else OF_IT)
+            if goal == "change" and abs(wanted) <= smallest:
+                raise InputError(
+                    f"No number of trials finds a change in {'IT' if name == 'it' else name} of {smallest:.1%} or less "
+                    "four times in five, since a listener drifts by a few points from test to test. Ask for more."
+                )
             achieved = (
                 _for_score(goal, wanted, expected, len(truth)) if name == "score" else _for_it(goal, truth, given.seed)
             )
@@ -88,14 +95,12 @@ def _for_score(goal: str, wanted: float, score: float, stimuli: int) -> Callable
 
     def change(per_stimulus: int) -> float:
         # Two proportions with a continuity correction, in the direction that is harder to detect.
-        trials, other = (
-            per_stimulus * stimuli,
-            min(score - abs(wanted), score + abs(wanted), key=lambda p: abs(p - 0.5)),
-        )
+        trials = per_stimulus * stimuli
+        other = min(score - abs(wanted), score + abs(wanted), key=lambda share: abs(share - 0.5))
         other = min(max(other, 0), 1)
         mean = (score + other) / 2
         spread = Z * math.sqrt(2 * mean * (1 - mean)) + Z_POWER * math.sqrt(score * (1 - score) + other * (1 - other))
-        return spread / math.sqrt(trials) + 1 / trials
+        return math.hypot(spread / math.sqrt(trials) + 1 / trials, (Z + Z_POWER) * drift(stimuli))
 
     return width if goal == "width" else change
 
@@ -105,7 +110,8 @@ def _for_it(goal: str, truth: np.ndarray, seed: int) -> Callable[[int], float]:
         key, estimators = jax.random.key(seed), {"estimate": estimate_it}
         result = simulate_estimators(truth, [per_stimulus], key=key, estimators=estimators, replications=100)
         width, error = result.width.item(), result.rmse.item()
-        return width if goal == "width" else math.sqrt(2) * (width / 2 + Z_POWER * error)
+        sampling = math.sqrt(2) * (width / 2 + Z_POWER * error)
+        return width if goal == "width" else math.hypot(sampling, (Z + Z_POWER) * OF_IT)
 
     return achieved
 
@@ -156,7 +162,7 @@ def second_sitting(trials: pd.DataFrame, **options: object) -> pd.DataFrame:
     if study.trials["token"].isna().all():
         rows["token"] = None
     lists = [
-        own.sample(frac=1, random_state=np.random.default_rng(digest(given.seed, *keys)))
-        for keys, own in rows.groupby(list(KEYS[:-1]), dropna=False)
+        own.sample(frac=1, random_state=np.random.default_rng(digest(given.seed, *keys[:-1])))
+        for keys, own in rows.groupby([name for name in KEYS if name != "snr"], dropna=False)
     ]
     return pd.concat(lists, ignore_index=True)

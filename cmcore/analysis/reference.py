@@ -1,50 +1,95 @@
-"""The `reference` table: which sounds an ear finds harder than other people do, at the same SNRs."""
+"""The `reference` and `reference_scores` tables: an ear beside other people who had the same test."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
 from cmcore.analysis.comparisons import comparison_table, held_keys
-from cmcore.analysis.grouping import totals
+from cmcore.analysis.grouping import ids_by, split_rows
+from cmcore.analysis.levels import levels_of
 from cmcore.analysis.scores import first_sitting
-from cmcore.analysis.study import Study, patient_table
-from cmcore.conventions import LEVEL
+from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.conventions import LEVEL, POWER, SAME_LEVEL_DB
 from cmcore.errors import InputError, option
+from cmcore.roles import KEYS
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.spelling import split_frame
-from cmcore.tables.schemas import as_plain_text, from_records
-from cmcore.tables.wording import snr_tick
+from cmcore.tables.schemas import from_records
+from cmcore.tables.trials import as_names
+from cmcore.tables.wording import joined, snr_tick
 
+Record = dict[str, object]
 FEWEST_PEOPLE = 5
-_TOO_FEW = f"fewer than {FEWEST_PEOPLE} other people in the reference group heard these sounds at the same SNR"
+_TOO_FEW = f"fewer than {FEWEST_PEOPLE} other people in the reference group had this test, sound and SNR"
+
+
+@dataclass(frozen=True)
+class _Match:
+    """One test of one ear, and the people who can be set beside it."""
+
+    keys: dict[str, int]
+    own: pd.DataFrame  # its `wrong` and `count` by sound, token and SNR
+    others: pd.DataFrame  # their errors in those same strata, a column for each person
+    note: str | None
+    judged: bool  # whether they are alike enough for a verdict
 
 
 @patient_table
 def reference(study: Study) -> pd.DataFrame:
+    records: list[Record] = []
+    for match in _matches(study):
+        found = []
+        for _, own in match.own.groupby("stimulus", sort=True):
+            if record := _against_others(own, match):
+                found.append({"stimulus": own["stimulus"].iloc[0], **record})
+        records += _judged(found, match)
+    return comparison_table(study, from_records(records, "reference", held_keys(study)), "reference")
+
+
+@patient_table
+def reference_scores(study: Study) -> pd.DataFrame:
+    records: list[Record] = []
+    for match in _matches(study):
+        record = _against_others(match.own, match)
+        records += _judged([record] if record else [], match)
+    return comparison_table(study, from_records(records, "reference_scores", held_keys(study)), "reference_scores")
+
+
+@cached
+def _matches(study: Study) -> list[_Match]:
     if study.settings.reference is None:
         raise InputError(f"The reference table needs the trials of a reference group: give {option('reference')}.")
     if "patient" not in study.by:
         raise InputError(f"The reference table is for one patient at a time, so {option('by')} must include patient.")
-    group, held, records = _Group(study.settings.reference), held_keys(study), []
-    rows = first_sitting(study.rows)
-    rows = rows[["stimulus", "snr", "count", "correct"]].join(study.codes[held])
-    rows["counted"] = ~study.trials["proportional"]
-    cells = totals(rows, [*held, "stimulus", "snr"], ("count", "correct", "counted"))
-    for _, own in cells.groupby(held):
-        keys = {name: int(own[name].iloc[0]) for name in held}
-        names = _sound_names(study.labels[own["stimulus"].unique()])
-        patient, condition = (study.value(name, keys.get(name, -1)) for name in ("patient", "condition"))
-        found = []
-        for _, trials in own.groupby("stimulus"):
-            stimulus = trials["stimulus"].iloc[0]
-            others = group.errors(names[study.labels[stimulus]], patient, condition)
-            snrs = [study.value("snr", code) for code in trials["snr"]]
-            if record := _against_others(trials, np.array(snrs, float), others):
-                found.append({"stimulus": study.labels[stimulus], **record})
-        records += [keys | record for record in _with_holm(found) or [{"harder": False, "note": _TOO_FEW}]]
-    return comparison_table(study, from_records(records, "reference", held), "reference")
+    held = held_keys(study)
+    own_keys = [name for name in held if name not in (*KEYS, "level")]
+    group, trials = _cells(study.settings.reference, own_keys), study.trials.iloc[first_sitting(study.rows).index]
+    codes = study.codes.loc[trials.index, held]
+    matches = []
+    for rows in split_rows(ids_by(codes, held)):
+        keys = {name: int(codes[name].iloc[rows[0]]) for name in held}
+        cells = _cells(trials.iloc[rows], own_keys)
+        matches.append(_match(keys, cells, group, ["condition", "level", *own_keys, "token"]))
+    return matches
+
+
+def _cells(trials: pd.DataFrame, own_keys: list[str]) -> pd.DataFrame:
+    """First sittings, summed over responses, with text in small letters and a `sound` for any notation."""
+    texts = ["patient", "test", "condition", "token", "stimulus", *own_keys]
+    rows = pd.DataFrame({name: as_names(trials[name]).astype("str") if name in trials else None for name in texts})
+    rows = rows.assign(date=trials["date"], snr=trials["snr"], level=levels_of(trials), count=trials["count"])
+    rows["wrong"] = trials["count"] * (rows["stimulus"] != trials["response"].astype("str"))
+    rows["proportional"] = trials["proportional"]
+    sitting = trials["sitting"].astype("str").fillna("1").astype(int)
+    rows = rows[sitting == sitting.groupby([rows["patient"], rows["date"]], dropna=False).transform("min")]
+    cells = rows.groupby([*texts, "date", "snr", "level", "proportional"], dropna=False).sum().reset_index()
+    cells["sound"] = cells.groupby(["patient", "test"], dropna=False)["stimulus"].transform(
+        lambda labels: labels.map(_sound_names(labels.unique()))
+    )
+    return cells.assign(**{name: cells[name].astype("str").str.casefold() for name in ("test", "condition", *own_keys)})
 
 
 def _sound_names(labels: Collection[str]) -> dict[str, str]:
@@ -54,75 +99,86 @@ def _sound_names(labels: Collection[str]) -> dict[str, str]:
     return {text: f"/{sounds[text]}{split_frame(text)[1] * framed}" if text in sounds else text for text in labels}
 
 
-class _Group:
-    """Each person's error for each sound and SNR, with ears and visits pooled."""
+def _match(keys: dict[str, int], own: pd.DataFrame, group: pd.DataFrame, matched_on: list[str]) -> _Match:
+    patient = own["patient"].iloc[0]
+    notes = (
+        ["the person in the group with this patient's id was left out"] if (group["patient"] == patient).any() else []
+    )
+    others = group[group["patient"].notna() & (group["patient"] != patient) & group["test"].isin(own["test"])]
+    others = others[others["sound"].isin(own["sound"]) & others["snr"].isin(own["snr"])]
+    unknown, unlike = [], []
+    for name in matched_on:
+        alike = others[_same(others[name], own[name])]
+        if alike["patient"].nunique() >= FEWEST_PEOPLE:
+            others = alike
+        elif own[name].isna().all() or others[name].isna().all():
+            unknown.append(name)
+        else:
+            unlike.append(name)
+    notes += [f"one side does not record the {joined(unknown)}, so that was not matched"] if unknown else []
+    notes += [f"too few of the group had the same {joined(unlike)}, so there is no verdict"] if unlike else []
 
-    def __init__(self, trials: pd.DataFrame) -> None:
-        trials = as_plain_text(trials[trials["sitting"].isna() | (trials["sitting"] == "1")])
-        trials = trials.assign(wrong=trials["count"] * (trials["stimulus"] != trials["response"]))
-        by = ["patient", "condition", "stimulus", "snr"]
-        cells = trials.groupby(by, dropna=False)[["wrong", "count"]].sum().reset_index()
-        names = {patient: _sound_names(own.unique()) for patient, own in cells.groupby("patient")["stimulus"]}
-        cells = cells[cells["patient"].notna()]
-        cells["sound"] = [names[patient][text] for patient, text in zip(cells["patient"], cells["stimulus"])]
-        self.cells = dict(iter(cells.assign(condition=cells["condition"].str.casefold()).groupby("sound")))
-        self.tables: dict[tuple[str, str | None], pd.DataFrame] = {}
-
-    def errors(self, sound: str, patient: str | None, condition: str | None) -> pd.DataFrame:
-        """Other people by SNRs: in the same condition if enough of them have it, or else in any."""
-        if sound not in self.cells:
-            return pd.DataFrame()
-        for wanted in (condition and condition.casefold(), None):
-            if (sound, wanted) not in self.tables:
-                cells = self.cells[sound]
-                own = cells if wanted is None else cells[cells["condition"] == wanted]
-                sums = own.groupby(["patient", "snr"], dropna=False)[["wrong", "count"]].sum()
-                self.tables[sound, wanted] = (sums["wrong"] / sums["count"]).unstack()
-            others = self.tables[sound, wanted].drop(index=patient, errors="ignore")
-            if len(others) >= FEWEST_PEOPLE:
-                break
-        return others
+    days = others["date"].fillna(pd.Timestamp.min)
+    others = others[days == days.groupby(others["patient"]).transform("max")]
+    by_token = own["token"].notna().any() and "token" not in (*unknown, *unlike)
+    strata = ["sound", "snr", *(["token"] if by_token else [])]
+    theirs = others.groupby([*strata, "patient"], dropna=False)[["wrong", "count"]].sum()
+    errors = (theirs["wrong"] / theirs["count"]).unstack("patient").add_prefix("person ").reset_index()
+    ours = own.groupby([*strata, "stimulus"], dropna=False)[["wrong", "count"]].sum().reset_index()
+    beside = ours[strata].merge(errors, how="left").drop(columns=strata)
+    return _Match(keys, ours, beside, "; ".join(notes) or None, not unlike and not own["proportional"].any())
 
 
-def _against_others(trials: pd.DataFrame, snrs: np.ndarray, others: pd.DataFrame) -> dict[str, Any] | None:
-    from scipy.special import stdtr
+def _same(theirs: pd.Series, own: pd.Series) -> pd.Series:
+    if theirs.name == "level" and own.notna().any():
+        return (theirs - own.mean()).abs() <= SAME_LEVEL_DB
+    return theirs.isin(own.dropna()) | (theirs.isna() & own.hasnans)
 
-    table = others.reindex(columns=snrs).to_numpy(float)
-    used = np.ones(len(snrs), bool)
-    # The rarest SNRs are given up until enough people have all the rest.
-    for rarest in np.argsort(np.isfinite(table).sum(0), kind="stable"):
-        if (complete := np.isfinite(table[:, used]).all(1)).sum() >= FEWEST_PEOPLE:
-            break
-        used[rarest] = False
-    else:
+
+def _against_others(own: pd.DataFrame, match: _Match) -> Record | None:
+    """On the strata that enough people have. Each person counts by their offset from the others in those they had."""
+    table = match.others.loc[own.index]
+    table = table[table.count(axis=1) >= FEWEST_PEOPLE]
+    table = table.loc[:, table.count() >= len(table) / 2]
+    table = table[table.count(axis=1) > 0]
+    if table.empty or table.shape[1] < FEWEST_PEOPLE:
         return None
-    people, counts = table[complete][:, used].mean(1), trials["count"].to_numpy()[used]
-    error = float(np.clip(1 - (trials["correct"].to_numpy()[used] / counts).mean(), 0, 1))
+    typical = table.mean(axis=1)
+    people = (typical.mean() + table.sub(typical, axis=0).mean()).clip(0, 1).to_numpy()
+    used = own.loc[table.index]
+    error = float(np.clip((used["wrong"] / used["count"]).mean(), 0, 1))
     # One person against a small group (Crawford & Howell 1998), on the arcsine scale. The ear's own sampling
     # variance is added, so that a few trials cannot look unusual beside a group that was tested at length.
     angles = np.arcsin(np.sqrt(people))
-    variance = angles.var(ddof=1) * (1 + 1 / len(people)) + (1 / counts).sum() / (4 * used.sum() ** 2)
-    t = (np.arcsin(np.sqrt(error)) - angles.mean()) / np.sqrt(variance)
+    variance = angles.var(ddof=1) * (1 + 1 / len(people)) + (1 / used["count"]).sum() / (4 * len(used) ** 2)
     return {
-        "snrs": ", ".join(snr_tick(snr) for snr in snrs[used] if not np.isnan(snr)) or None,
+        "snrs": ", ".join(snr_tick(snr) for snr in sorted(used["snr"].dropna().unique())) or None,
         "error": error,
         "reference_error": people.mean(),
         "reference_sd": people.std(ddof=1),
         "excess": error - people.mean(),
         "people": len(people),
-        "p_value": stdtr(len(people) - 1, -t) if trials["counted"].all() else np.nan,
+        "trials_left_out": own["count"].sum() - used["count"].sum(),
+        "angle": angles.mean(),
+        "spread": np.sqrt(variance),
     }
 
 
-def _with_holm(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Adjusts the p-values of one ear's sounds as a family."""
+def _judged(found: list[Record], match: _Match) -> Iterator[Record]:
+    """Tests the rows of one ear as a family, with Holm's adjustment."""
     from statsmodels.stats.multitest import multipletests  # it is slow to load
 
-    p_values = np.array([record["p_value"] for record in records], float)
-    tested = ~np.isnan(p_values)
-    if tested.any():
-        p_values[tested] = multipletests(p_values[tested], method="holm")[1]
-    return [
-        record | {"p_value": p_value, "harder": bool(p_value < LEVEL and record["excess"] > 0)}
-        for record, p_value in zip(records, p_values)
-    ]
+    if not found:
+        yield match.keys | {"harder": False, "note": _TOO_FEW}
+        return
+    frame = pd.DataFrame(found).assign(harder=False, note=match.note)
+    angle, spread, freedom = frame.pop("angle"), frame.pop("spread"), frame["people"] - 1
+    if match.judged:
+        t = (np.arcsin(np.sqrt(frame["error"])) - angle) / spread
+        frame["p_value"] = multipletests(stdtr(freedom, -t), method="holm")[1]
+        frame["harder"] = (frame["p_value"] < LEVEL) & (frame["excess"] > 0)
+        needed = angle + spread * (stdtrit(freedom, POWER) - stdtrit(freedom, LEVEL / len(frame)))
+        # Where even all errors would not reliably stand out, there is no such size.
+        frame["detectable"] = (np.sin(needed) ** 2 - frame["reference_error"]).where(needed < np.pi / 2).clip(lower=0)
+    for record in frame.to_dict("records"):
+        yield match.keys | {str(name): value for name, value in record.items()}

@@ -7,6 +7,8 @@ import pandas as pd
 
 from cmcore.analysis.grouping import first_rows, group_ids, ids_by, sum_within, totals
 from cmcore.analysis.matrices import intervals
+from cmcore.analysis.people import effective_trials
+from cmcore.analysis.study import Study
 
 ADAPTIVE = (
     "tokens with more errors were given more trials, which lowers a score; "
@@ -14,7 +16,7 @@ ADAPTIVE = (
 )
 
 
-def scores(rows: pd.DataFrame, by: Sequence[str], proportional: np.ndarray) -> pd.DataFrame:
+def scores(study: Study, rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """Trials, score and interval of each group. Over several sittings, every stratum has equal weight."""
     groups = totals(rows, by, ("count", "correct")).rename(columns={"count": "trials"})
     score, effective = (groups["correct"] / groups["trials"]).to_numpy(copy=True), groups["trials"].to_numpy(copy=True)
@@ -26,10 +28,12 @@ def scores(rows: pd.DataFrame, by: Sequence[str], proportional: np.ndarray) -> p
         size = np.bincount(group)
         score[several] = (np.bincount(group, strata["correct"] / strata["count"]) / size)[several]
         effective[several] = (size**2 / np.bincount(group, 1 / strata["count"]))[several]
+    if study.pools_people:
+        effective = np.minimum(effective, effective_trials(rows, by))
     score = score.clip(0, 1)
     low, high = intervals(score * effective, effective)
     groups = groups.assign(score=score, score_low=low, score_high=high, total=groups["trials"])
-    groups.loc[proportional[groups["key"]], ["trials", "score_low", "score_high"]] = np.nan
+    groups.loc[study.proportional[groups["key"]], ["trials", "score_low", "score_high"]] = np.nan
     return groups
 
 

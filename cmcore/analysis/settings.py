@@ -13,4 +13,5 @@ class Settings(AnalysisOptions):
     features: InstanceOf[FeatureTable] = FeatureTable("english")
     reference: InstanceOf[pd.DataFrame] | None = None
     device: str | None = None
-    visits_together: bool = False  # whether `changes` judges all of a patient's visits as one family
+    # For a report, `changes` judges all of a patient's visits together, and `level` is null unless it splits results.
+    for_report: bool = False

@@ -6,14 +6,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cmcore import limits
 from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by
+from cmcore.analysis.levels import bands, levels_of
 from cmcore.analysis.settings import Settings
 from cmcore.errors import InputError, option, quoted
-from cmcore.roles import KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
+from cmcore.roles import DETAILS, KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.schemas import conform, load_schema
 from cmcore.tables.trials import as_names
+from cmcore.tables.wording import snr_tick
 
 Result = TypeVar("Result")
 TableFunction = Callable[["Study"], pd.DataFrame]
@@ -22,15 +25,15 @@ COHORT_TABLES: dict[str, TableFunction] = {}
 
 
 def result_keys(trials: pd.DataFrame, by: Sequence[str] | None) -> tuple[str, ...]:
-    """The columns that `by` names."""
+    """The columns that `by` names. Two tests are never pooled."""
     if by is None:
         return KEYS
-    keys = tuple(dict.fromkeys(find_column(name, trials.columns, "by") for name in by))
+    keys = tuple(dict.fromkeys(find_column(name, trials.columns, "by") for name in (*by, "test")))
     taken = {
         *TRIAL_ROLES,
         *(name for table in ("information", "tokens", "changes") for name in load_schema(table).columns),
     }
-    for name in set(keys) & (taken | {"feature", "share", "step"}) - {*KEYS, "sitting", "device"}:
+    for name in set(keys) & (taken | {"feature", "share", "step"}) - {*KEYS, *DETAILS, "sitting", "device"}:
         raise InputError(f"{option('by')}: results have their own column called {quoted(name)}, so it cannot be a key.")
     return keys
 
@@ -44,10 +47,16 @@ class Study:
 
     def __init__(self, trials: pd.DataFrame, settings: Settings) -> None:
         self.trials, self.settings = trials, settings
-        self.by = result_keys(trials, settings.by)
+        self.by: tuple[str, ...] = result_keys(trials, settings.by)
         self.results: dict[Any, Any] = {}
         self.values: dict[str, pd.Index] = {}
         codes = {name: self._encode(name) for name in dict.fromkeys([*KEYS, *self.by, "sitting"])}
+        self.pools_people = "patient" not in self.by and codes["patient"].min() != codes["patient"].max()
+        self.levels = levels_of(trials)
+        self._own_level = "level" in self.by  # then it is a key like any other of the user's
+        if not self._own_level:
+            codes["level"], self.values["level"] = self._bands(codes)
+            self.by += ("level",)
 
         stimulus, response = trials["stimulus"].cat, trials["response"].cat
         names = stimulus.categories.union(response.categories).sort_values()
@@ -87,6 +96,30 @@ class Study:
         codes, self.values[name] = pd.factorize(column, sort=True)
         return codes.astype(np.min_scalar_type(-len(self.values[name]) - 1))
 
+    def _bands(self, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.Index]:
+        """People who are pooled may each have had their own level, so only one person's results are split by it."""
+        length = len(self.trials)
+        if "level" not in self.trials or self.pools_people:
+            return np.full(length, -1, np.int8), pd.Index([], dtype=float)
+        result = group_ids((codes[name] for name in self.by), length)
+        ear = group_ids((codes[name] for name in ("patient", "ear", "test") if name in self.by), length)
+        found, middles = pd.factorize(bands(self.levels, result, ear), sort=True)
+        return found, pd.Index(middles)
+
+    @cached_property
+    def person_by_person(self) -> "Study":
+        """The same trials with people and their ears kept apart. Its codes are this study's, but for `level`."""
+        by = ["patient", "ear", *result_keys(self.trials, self.settings.by)]
+        return Study(self.trials, self.settings.model_copy(update={"by": by}))
+
+    @property
+    def people(self) -> list[str]:
+        """The column that cells must keep, so that an interval can be over people."""
+        return ["patient"] if self.pools_people else []
+
+    def snr_list(self, codes: ArrayLike) -> str | None:
+        return ", ".join(snr_tick(self.value("snr", code)) for code in np.unique(codes) if code >= 0) or None
+
     def _check_keys(self, patients: np.ndarray) -> None:
         if "snr" in self.by:
             series = self.family("snr")
@@ -96,7 +129,7 @@ class Study:
                 rows = self.rows.assign(series=series[self.rows["key"]]).groupby("series")
                 stimuli, trials = rows["stimulus"].nunique().to_numpy(), rows["count"].sum().to_numpy()
                 for thin in suspect[(trials / levels < stimuli)[suspect]][:1]:
-                    others = ",".join(name for name in self.by if name != "snr")
+                    others = ",".join(name for name in self.by if name not in ("snr", "test", "level"))
                     raise InputError(
                         f"One test has {levels[thin]:,} different SNRs in {trials[thin]:,.0f} trials, as an adaptive "
                         "track does, so no SNR has enough trials to stand alone. "
@@ -127,11 +160,15 @@ class Study:
 
     @cached_property
     def key_values(self) -> pd.DataFrame:
-        return self.decode(self.keys)
+        values = self.decode(self.keys)
+        if "level" in self.trials and not (self._own_level or self.settings.for_report):
+            means = pd.Series(self.levels).groupby(self.rows["key"]).mean().round(1)
+            values["level"] = values["level"].fillna(means)
+        return values
 
     @cached_property
     def key_digests(self) -> np.ndarray:
-        rows = self.key_values.itertuples(index=False) if self.by else [()]
+        rows = self.key_values.drop(columns=["test", "level"]).to_numpy(object)
         return np.stack([digest(self.settings.seed, *row) for row in rows])
 
     def table(self, frame: pd.DataFrame, schema: str) -> pd.DataFrame:

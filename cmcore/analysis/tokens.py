@@ -36,7 +36,7 @@ def angle_to_correct(score: Any) -> Any:
 
 
 def _rows(study: Study, unit: str) -> pd.DataFrame:
-    frame, cells = scores(study.rows, ["key", unit], study.proportional), totals(study.rows, ["key", unit, "response"])
+    frame, cells = scores(study, study.rows, ["key", unit]), totals(study.rows, ["key", unit, "response"])
     silent = (cells["response"] == study.silence).to_numpy()
     ranked = Sparse.of(cells["key"], cells[unit], cells["response"], cells["count"])
     sparse = Sparse(ranked.matrix, ranked.row, np.where(silent, 0, ranked.column + 1), ranked.count)
@@ -53,9 +53,9 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
         **measures, no_response_share=(np.bincount(owner, cells["count"] * silent) / frame["total"]).clip(0, 1)
     )
 
-    # Audibility belongs to one SNR, and needs counts.
+    # Audibility belongs to one listener at one SNR, and needs counts.
     pooled = np.bincount(totals(study.rows, ["key", "snr"], ())["key"]) > 1
-    judged = ~(pooled | study.proportional)[key]
+    judged = ~(pooled | study.proportional | study.pools_people)[key]
     frame.loc[~judged, "p_value"] = np.nan
     frame.loc[study.proportional[key], "scatter"] = np.nan
     inaudible = judged & ((frame["scatter"] > _AUDIBLE_BITS) | (frame["no_response_share"] > 0.5))

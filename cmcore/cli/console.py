@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SHOWN = 1000
-_KEYS = ("patient", "date", "ear", "condition", "snr", "unit", "item", "token")
+_KEYS = ("patient", "date", "ear", "condition", "snr", "test", "level", "unit", "item", "token")
 # A table of changes is too wide to read with these.
 _DETAILS = r"compared|.*_date|stimulus|score_.*|entropy_.*|angle_.*|arrow|strata|trials_.*|snrs|detectable"
 

@@ -1,11 +1,11 @@
-"""Permutation tests of the change between two conditions, matched on strata."""
+"""How the pattern of responses changes between two conditions, matched on strata, beside shuffles of them."""
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from cmcore.core.arithmetic import divide, proportions, root
+from cmcore.core.arithmetic import divide, proportions
 
 SHUFFLES = 1999
 ARROWS = ("no error", "↓↓", "↓↑", "↑↓", "↑↑", "tied")
@@ -31,13 +31,8 @@ class Design(eqx.Module):
 
 
 class Change(eqx.Module):
-    """For each item of a family. `p_value` and `angle_p_value` are adjusted for the family."""
+    """For each item of a family. `angle_p_value` is adjusted for the family."""
 
-    score_baseline: Float[Array, "..."]
-    score_against: Float[Array, "..."]
-    standard_error: Float[Array, "..."]
-    effective_trials: Float[Array, "..."]
-    p_value: Float[Array, "..."]
     entropy_baseline: Float[Array, "..."]
     entropy_against: Float[Array, "..."]
     angle: Float[Array, "..."]
@@ -46,12 +41,12 @@ class Change(eqx.Module):
     arrow_chance: Float[Array, "..."]  # the share of shuffles in each of ARROWS, on a last axis
 
 
-def matched_change(key: PRNGKeyArray, design: Design, stimuli: int) -> tuple[Change, Change, Change]:
+def matched_change(key: PRNGKeyArray, design: Design, stimuli: int, drift: float) -> tuple[Change, Change, Change]:
     """The change in the whole ear (one item), in each stimulus and in each token.
 
     Every stratum has equal weight. Conditions are shuffled within strata, and each family is
     tested by its largest standardised statistic (Westfall & Young), so that the chance of any
-    false finding in it is the p-value's threshold.
+    false finding in it is the p-value's threshold. Of each observed squared distance, `drift` is not counted.
     """
     runs, cells, tokens = len(design.cell), len(design.cell_token), len(design.token_stimulus)
 
@@ -59,26 +54,19 @@ def matched_change(key: PRNGKeyArray, design: Design, stimuli: int) -> tuple[Cha
         return jax.ops.segment_sum(values, design.stratum, runs)[design.stratum]
 
     size, n, m = design.baseline + design.against, by_stratum(design.baseline), by_stratum(design.against)
-    correct = by_stratum(size * design.cell_correct[design.cell])
-    # Each run carries its part of its stratum's count (1), its variance and its 1/n + 1/m.
-    variance = divide(correct * (n + m - correct), (n + m - 1) * n * m)
-    terms = divide(size, n + m)[:, None] * jnp.stack([jnp.ones_like(n), variance, divide(n + m, n * m)], 1)
-    token_terms = jax.ops.segment_sum(terms, design.cell_token[design.cell], tokens)
-    stimulus_terms = jax.ops.segment_sum(token_terms, design.token_stimulus, stimuli)
+    # Each run carries its part of its stratum's count of 1.
+    token_strata = jax.ops.segment_sum(divide(size, n + m), design.cell_token[design.cell], tokens)
+    stimulus_strata = jax.ops.segment_sum(token_strata, design.token_stimulus, stimuli)
 
     by_cell = _shuffle(key, design, n, m)
     cell_stimulus = design.token_stimulus[design.cell_token]
     merged = jax.ops.segment_sum(by_cell, design.cell_merged, cells)
 
-    token = _sums(by_cell, design.cell_token, design.cell_correct, token_terms[:, 0])
-    stimulus = _sums(merged, cell_stimulus, design.cell_correct, stimulus_terms[:, 0])
-    weights = proportions(stimulus_terms[:, 0])
+    token = _sums(by_cell, design.cell_token, design.cell_correct, token_strata)
+    stimulus = _sums(merged, cell_stimulus, design.cell_correct, stimulus_strata)
+    weights = proportions(stimulus_strata)
     ear = jnp.tensordot(weights, stimulus, 1, precision="highest")[None]
-    return (
-        _test(ear, stimulus_terms.sum(0, keepdims=True)),
-        _test(stimulus, stimulus_terms),
-        _test(token, token_terms),
-    )
+    return _test(ear, drift), _test(stimulus, drift), _test(token, drift)
 
 
 def _shuffle(key: PRNGKeyArray, design: Design, n: Array, m: Array) -> Float[Array, "cells 2 shuffles"]:
@@ -123,31 +111,25 @@ def _sums(by_cell: Array, item: Array, correct: Array, strata: Array) -> Float[A
     return jnp.concatenate([jax.ops.segment_sum(part, item, len(strata)) for part in parts], 1)
 
 
-def _test(sums: Float[Array, "items 5 shuffles"], terms: Float[Array, "items 3"]) -> Change:
+def _test(sums: Float[Array, "items 5 shuffles"], drift: float) -> Change:
     scores, entropies, distance = jnp.clip(sums[:, :2], 0, 1), jnp.maximum(sums[:, 2:4], 0), sums[:, 4]
-    strata, variance, inverse_trials = terms.T
-    difference, error = scores[:, 1] - scores[:, 0], divide(root(variance), strata)
     # An angle that no shuffle can move has a spread of rounding error only, and must not be standardised.
     spread = jnp.where(distance.std(1) > 1e-5, distance.std(1), 0)
+    excess = distance.at[:, 0].add(-drift) - distance.mean(1, keepdims=True)
     arrows = _arrows(scores, entropies)
     return Change(
-        score_baseline=scores[:, 0, 0],
-        score_against=scores[:, 1, 0],
-        standard_error=error,
-        effective_trials=divide(2 * strata**2, inverse_trials),
-        p_value=_largest_p_value(divide(jnp.abs(difference), error[:, None])),
         entropy_baseline=entropies[:, 0, 0],
         entropy_against=entropies[:, 1, 0],
         angle=2 * jnp.arcsin(jnp.minimum(jnp.sqrt(distance[:, 0]) / 2, 0.5**0.5)),
-        angle_p_value=_largest_p_value(divide(distance - distance.mean(1, keepdims=True), spread[:, None]), spread > 0),
+        angle_p_value=_largest_p_value(divide(excess, spread[:, None]), spread > 0),
         arrow=arrows[:, 0],
         arrow_chance=(arrows[:, 1:, None] == jnp.arange(len(ARROWS))).mean(1, dtype=sums.dtype),
     )
 
 
-def _largest_p_value(statistic: Float[Array, "items shuffles"], tested: Array | bool = True) -> Array:
+def _largest_p_value(statistic: Float[Array, "items shuffles"], tested: Array) -> Array:
     """The share of arrangements, the observed one included, whose largest statistic reaches each item's."""
-    statistic = jnp.where(jnp.asarray(tested)[..., None], statistic, -jnp.inf)
+    statistic = jnp.where(tested[:, None], statistic, -jnp.inf)
     return (statistic.max(0) >= statistic[:, :1] - 10 * _TIE).mean(1, dtype=statistic.dtype)
 
 

@@ -8,17 +8,13 @@ from cmcore.errors import InputError, listed, quoted
 from cmcore.files.sheets import Sheet
 from cmcore.roles import plain, rank_of, role_of
 
-NAMED_KEYS = ("patient", "date", "ear", "condition", "snr", "sitting", "device")
-KEY_ROLES = (*NAMED_KEYS, "aided", "conduction", "masked")
-# How a test was given. These become columns, and may differ between one patient's visits.
-DETAILS = {
-    **dict.fromkeys(("level", "presentationlevel"), "level"),
-    **dict.fromkeys(("map", "program", "programme"), "map"),
-    **dict.fromkeys(("test", "material"), "test"),
+NAMED_KEYS = ("patient", "date", "ear", "condition", "snr", "sitting", "device", "test", "level", "list", "map")
+_HEADING_KEYS = NAMED_KEYS[:7]  # these words alone are keys, where one such as "test" or "aided" may be a value
+KEY_ROLES = (*NAMED_KEYS, "transducer", "aided", "conduction", "masked")
+# These become columns too, and may differ between one patient's visits.
+OTHER_KEYS = {
     **dict.fromkeys(("notes", "note", "comments", "comment", "remarks"), "notes"),
     **dict.fromkeys(("clinician", "audiologist", "tester", "examiner"), "clinician"),
-    "list": "list",
-    "transducer": "transducer",
     "visit": "visit",
 }
 _NAME_RANK = 3  # a bare "Name" stands for the patient only where nothing else does
@@ -36,7 +32,7 @@ class Remark:
     @property
     def role(self) -> str:
         spelled = plain(self.name)
-        return "patient" if spelled == "name" else role_of(self.name, KEY_ROLES) or DETAILS.get(spelled, "")
+        return "patient" if spelled == "name" else role_of(self.name, KEY_ROLES) or OTHER_KEYS.get(spelled, "")
 
     @property
     def rank(self) -> int:
@@ -104,7 +100,7 @@ def _remarks_in(cells: list[str], row: int, delimiter: str) -> Iterator[Remark]:
 def _opens_a_key(cell: str) -> bool:
     """Words such as "aided" and "test" are values too, unless a colon follows them."""
     name, _ = _split(cell)
-    return bool(name) and (name != cell or role_of(cell, NAMED_KEYS) is not None)
+    return bool(name) and (name != cell or role_of(cell, _HEADING_KEYS) is not None)
 
 
 def _split(cell: str) -> tuple[str, str]:

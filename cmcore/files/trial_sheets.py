@@ -10,7 +10,7 @@ from cmcore.files.matrices import matrix_table
 from cmcore.files.matrix_layout import find_matrix
 from cmcore.files.opening import Book
 from cmcore.files.outside_keys import Keyed, add_keys
-from cmcore.files.remarks import DETAILS, NAMED_KEYS
+from cmcore.files.remarks import NAMED_KEYS, OTHER_KEYS
 from cmcore.files.sheets import Sheet
 from cmcore.files.trial_rows import check_second_sitting, find_remarks
 from cmcore.options import TrialOptions
@@ -64,7 +64,7 @@ def _keyed_table(sheet: Sheet, options: TrialOptions) -> Keyed | None:
         return None
     if table.cells.empty:
         return Keyed(sheet, table, "column", [])
-    roles = (*NAMED_KEYS, *DETAILS.values())
+    roles = (*NAMED_KEYS, "transducer", *OTHER_KEYS.values())
     return add_keys(sheet, table, outside, roles, options.name, evident=layout is not None)
 
 

@@ -51,18 +51,20 @@ def error_curves(
         >>> rows = cmcore.analyze(trials, "curves")["curves"].query("condition == 'flat'")
         >>> figure = cmcore.plots.error_curves(rows)
     """
-    style.one_test(curves, "condition")
+    style.one_test(curves, "test", "condition")
     rows = curves[curves["snr"].notna()].sort_values("snr")
     places, names = style.snr_axis(ax, rows["snr"]), ears or sorted(set(ear_names(rows)))
-    for (name, _), own in rows.groupby([ear_names(rows), "date"], dropna=False):
+    if rows.duplicated(["patient", "ear", "date", "snr", "level"]).any():
+        raise ValueError("This chart shows one line for each ear, and the rows have several. Select one group first.")
+    split = rows["level"].where(rows.duplicated(["patient", "ear", "date", "snr"], keep=False))
+    for (name, *_), own in rows.groupby([ear_names(rows), "date", split], dropna=False):
         look = (
             style.look(names.index(str(name)))
             if len(names) <= _MOST_NAMED
             else {"color": GREY, "lw": 0.4, "marker": "."}
         )
-        style.joined_points(
-            ax, own["snr"].map(places), 100 * (1 - own["score"]), own["common"], look | {"markersize": 3}
-        )
+        x, errors = own["snr"].map(places), 100 * (1 - own["score"])
+        style.joined_points(ax, x, errors, own["common"], look | {"markersize": 3}, own["estimated"])
     style.percent_axis(ax, "Error (%)")
     if legend and len(names) <= _MOST_NAMED:
         entries = [(ax.plot([], [], **style.look(number))[0], short(name, 10)) for number, name in enumerate(names)]

@@ -78,7 +78,7 @@ def entropy_change(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> figure = cmcore.plots.entropy_change(rows)
     """
     rows = changes[changes["unit"] == "stimulus"]
-    style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
+    style.one_test(rows, "patient", "date", "ear", "test", "condition", "baseline", "against")
     errors = 100 * (1 - rows[["score_baseline", "score_against"]].to_numpy())
     bits = rows[["entropy_baseline", "entropy_against"]].to_numpy()
     _reference_curves(ax, bits.max())

@@ -20,7 +20,7 @@ _FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")
 
 def matrix_of(confusions: pd.DataFrame, values: str) -> pd.DataFrame:
     """One test's rows laid out as a matrix: the stimuli in phonetic order, then other responses, then none."""
-    style.one_test(confusions, "patient", "date", "ear", "condition", "snr")
+    style.one_test(confusions, "patient", "date", "ear", "test", "condition", "snr")
     stimuli = in_phonetic_order(confusions["stimulus"])
     others = in_phonetic_order(set(confusions["response"].dropna()) - set(stimuli), stimuli)
     responses = [*stimuli, *others, *([""] if confusions["response"].isna().any() else [])]
@@ -83,7 +83,7 @@ def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES, response
         >>> rows = rows.query("patient == 'sim-3' and condition == 'flat'")
         >>> figure = cmcore.plots.confusion_pattern(rows[rows["stimulus"] == "sa"])
     """
-    style.one_test(confusions, "patient", "date", "ear", "condition", "stimulus", "item")
+    style.one_test(confusions, "patient", "date", "ear", "test", "condition", "stimulus", "item")
     rows = _marked(confusions[confusions["snr"].notna()])
     places, entries = style.snr_axis(ax, rows["snr"]), []
     snr, response, share = (rows[name].to_numpy() for name in ("snr", "response", "share"))
@@ -188,7 +188,7 @@ def paired_confusions(paired: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> rows = cmcore.analyze(trials, "paired_confusions")["paired_confusions"].query("patient == 'sim-3'")
         >>> figure = cmcore.plots.paired_confusions(rows)
     """
-    style.one_test(paired, "patient", "date", "ear", "condition", "baseline", "against")
+    style.one_test(paired, "patient", "date", "ear", "test", "condition", "baseline", "against")
     stimuli = list(dict.fromkeys(paired["stimulus"]))
     boxes: dict[str, list[tuple[float, float, float, float]]] = {"white": [], "#9fc9e8": [], "#d9d9d9": []}
     rows = records(_marked(paired))

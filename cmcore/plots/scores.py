@@ -34,7 +34,7 @@ def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AX
         >>> figure = cmcore.plots.snr_curve(rows, "it")
     """
     style.one_test(curves, "patient", "ear")
-    curves = curves[curves["snr"].notna()].sort_values("snr")
+    curves = style.with_own_keys(curves[curves["snr"].notna()], "common", "snr").sort_values("snr")
     places, entries = style.snr_axis(ax, curves["snr"]), []
     conditions = list(style.series(curves, "condition"))
     for number, (name, rows, look) in enumerate(conditions):
@@ -42,7 +42,7 @@ def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AX
         rows = rows[~rows["few_trials"]] if measure == "it" else rows
         x = rows["snr"].map(places) + _offset(number, len(conditions), np.ptp(ax.get_xlim()) / 30)
         style.whiskers(ax, x, 100 * rows[f"{measure}_low"], 100 * rows[f"{measure}_high"], look["color"])
-        entries.append((style.joined_points(ax, x, 100 * rows[measure], rows["common"], look), name))
+        entries.append((style.joined_points(ax, x, 100 * rows[measure], rows["common"], look, rows["estimated"]), name))
     style.percent_axis(ax, _NAMES[measure])
     style.key(ax, entries if legend else [])
 
@@ -65,7 +65,8 @@ def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXE
         >>> figure = cmcore.plots.history(rows, "voicing")
     """
     style.one_test(history, "patient", "ear")
-    rows, entries = history[history["measure"] == measure].sort_values("date"), []
+    rows = style.with_own_keys(history[history["measure"] == measure], "measure", "date").sort_values("date")
+    entries = []
     start, span = rows["date"].min(), (rows["date"].max() - rows["date"].min()).days
     for name, own, look in style.series(rows, "condition"):
         x = (own["date"] - start).dt.days
@@ -98,7 +99,7 @@ def feature_bars(features: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> rows = cmcore.analyze(trials, "features")["features"].query("patient == 'sim-3' and snr == 6")
         >>> figure = cmcore.plots.feature_bars(rows)
     """
-    style.one_test(features, "patient", "ear")
+    style.one_test(features, "patient", "ear", "test")
     names, entries = list(dict.fromkeys(features["feature"])), []
     conditions = list(style.series(features, "condition"))
     for number, (name, rows, look) in enumerate(conditions):
@@ -127,7 +128,7 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> figure = cmcore.plots.stimulus_changes(rows)
     """
     rows = changes[changes["unit"] == "stimulus"]
-    style.one_test(rows, "patient", "date", "ear", "condition", "baseline", "against")
+    style.one_test(rows, "patient", "date", "ear", "test", "condition", "baseline", "against")
     order = in_phonetic_order(rows["item"])
     rows, x = rows.set_index("item").loc[order], np.arange(len(order))
     style.whiskers(ax, x, 100 * rows["low"], 100 * rows["high"], GREY)
@@ -166,7 +167,7 @@ def reference_errors(reference: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> rows = cmcore.analyze(visits, "reference", reference=group)["reference"]
         >>> figure = cmcore.plots.reference_errors(rows[rows["date"] == rows["date"].max()])
     """
-    style.one_test(reference, "patient", "date", "ear", "condition")
+    style.one_test(reference, "patient", "date", "ear", "test", "condition")
     rows = reference.dropna(subset="error").sort_values(["reference_error", "stimulus"])
     x, mean, spread = np.arange(len(rows)), 100 * rows["reference_error"], 100 * rows["reference_sd"]
     band = ax.bar(

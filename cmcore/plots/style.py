@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from cmcore.tables.values import EVIDENT_BASELINE
+from cmcore.tables.values import EVIDENT_BASELINE, as_text
 from cmcore.tables.wording import NO_RESPONSE, is_null, snr_tick
 
 Parameters = ParamSpec("Parameters")
@@ -105,6 +106,16 @@ def series(frame: pd.DataFrame, column: str | None) -> Iterator[tuple[str, pd.Da
             yield "not given" if name is None else prefix + short(name, 22), rows, look(number)
 
 
+def with_own_keys(frame: pd.DataFrame, first_measure: str, along: str) -> pd.DataFrame:
+    """Where other keys, such as a group, give a condition several rows at one point, they join its name."""
+    named = frame.assign(condition=frame.get("condition"))
+    if not named.duplicated(["condition", along]).any():
+        return named
+    keys = frame.loc[:, :first_measure].columns[:-1].difference([along, "date"], sort=False)
+    varying = frame[[name for name in keys if frame[name].nunique(dropna=False) > 1]]
+    return frame.assign(condition=[", ".join(map(as_text, row.dropna())) for _, row in varying.iterrows()])
+
+
 def one_test(frame: pd.DataFrame, *columns: str) -> None:
     """Refuses rows that a chart would otherwise draw on top of each other."""
     for name in columns:
@@ -162,12 +173,13 @@ def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:
     return places
 
 
-def joined_points(ax: Axes, x: Any, y: Any, common: Any, style: dict[str, Any]) -> Any:
-    """A line through the points that are alike. The others stand apart, hollow."""
+def joined_points(ax: Axes, x: Any, y: Any, common: Any, style: dict[str, Any], estimated: Any = False) -> Line2D:
+    """A line through the points that are alike. The others stand apart, hollow. An estimated point is hollow too."""
     x, y, common = np.asarray(x, float), np.asarray(y, float), np.asarray(common, bool)
-    if not common.all():
-        ax.plot(x[~common], y[~common], **(unjoined(style, markerfacecolor="white")))
-    return ax.plot(x[common], y[common], **style)[0]
+    line = ax.plot(x[common], y[common], **style)[0]
+    if (hollow := ~common | np.asarray(estimated, bool)).any():
+        ax.plot(x[hollow], y[hollow], **(unjoined(style, markerfacecolor="white")))
+    return line
 
 
 def label_axis(ax: Axes, labels: Sequence[Any]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from cmcore.conventions import OVERALL
 from cmcore.report.job import Job
 from cmcore.spec.blocks import Block
 from cmcore.tables.schemas import Row, records
@@ -42,6 +43,22 @@ def latest(frame: pd.DataFrame, by: tuple[str, ...] = ("ear", "condition"), date
     return frame[days == days.groupby([frame[name] for name in by], dropna=False).transform("max")]
 
 
+@dataclass(frozen=True)
+class Material:
+    """One of a patient's tests, at one level if the ear had several. No block shows two together."""
+
+    test: str
+    level: float | None
+
+    @classmethod
+    def all_in(cls, information: pd.DataFrame) -> list["Material"]:
+        found = information[["test", "level"]].drop_duplicates().sort_values(["test", "level"])
+        return [cls(row.test, None if is_null(row.level) else row.level) for row in records(found)]
+
+    def __str__(self) -> str:
+        return self.test if self.level is None else f"{self.test} at {self.level:g} dB"
+
+
 @dataclass
 class Context:
     """One block of one report, for one ear or for all."""
@@ -49,11 +66,12 @@ class Context:
     job: Job
     block: Block
     ear: str | None = ALL_EARS
+    material: Material | None = None
     figures: dict[str, bytes] = field(default_factory=dict)  # the report's figure files so far
     cache: dict[object, Any] = field(default_factory=dict)  # shared by the report's blocks
 
     def _recall(self, what: object, make: Callable[[], Result]) -> Result:
-        key = (what, self.ear, str(self.block.only), str(self.block.exclude))
+        key = (what, self.ear, self.material, str(self.block.only), str(self.block.exclude))
         if key not in self.cache:
             self.cache[key] = make()
         return self.cache[key]
@@ -73,10 +91,12 @@ class Context:
 
         if self.ear != ALL_EARS and "ear" in frame:
             frame = frame[same(column("ear"), self.ear)]
+        if self.material and "test" in frame:
+            frame = frame[same(frame["test"], self.material.test) & same(frame["level"], self.material.level)]
         for filters, keep in ((self.block.only, True), (self.block.exclude, False)):
             for name, wanted in filters.items():
                 if name in frame:
-                    whole_ear = frame["unit"] == "ear" if name == "stimulus" and "unit" in frame else False
+                    whole_ear = frame["unit"].isin(OVERALL) if name == "stimulus" and "unit" in frame else False
                     frame = frame[(matches(column(name), wanted) == keep) | whole_ear]
         return frame
 

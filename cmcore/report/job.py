@@ -17,6 +17,7 @@ class Layout:
     formats: tuple[str, ...] = ("pdf", "html")
     figures: str | None = None
     seed: int = 0
+    compare: str | None = "condition"
     baseline: str | None = None
     features: str = "english"
     pooled: tuple[str, ...] = ()  # the keys that were pooled

@@ -46,7 +46,7 @@ def render(job: Job) -> Rendered:
             page = Page(job)
             html = page.html()
             edition = hashlib.sha256(html.encode()).hexdigest()
-            summary = summarise(page.context(Findings())) if job.layout.spec.scope == "patient" else summary
+            summary = summarise(page.contexts(Findings())) if job.layout.spec.scope == "patient" else summary
             files |= {f"_figures/{name}": data for name, data in page.figures.items()}
             if "html" in job.layout.formats:
                 files[".html"] = html.encode()

@@ -16,9 +16,12 @@ def it_text(test: Row) -> str:
     """IT with its interval, or why there is none."""
     if test.few_trials and not is_null(test.it_raw):
         return "too few trials"
-    if is_null(test.it):
-        return "needs two sounds" if is_null(test.it_raw) else f"{percent(test.it_raw)} raw, which overstates"
-    return f"{percent(test.it)} ({interval(test.it_low, test.it_high)})"
+    if is_null(test.it_raw):
+        return "needs two sounds"
+    bounds = "raw, which overstates" if is_null(test.it) else f"({interval(test.it_low, test.it_high)})"
+    return (
+        f"{percent(test.it_raw if is_null(test.it) else test.it)} {bounds}{', but misnamed' if test.misnamed else ''}"
+    )
 
 
 def score_text(test: Row) -> str:
@@ -32,20 +35,22 @@ def whole_ear(comparison: pd.DataFrame) -> Row:
 
 
 def sides(row: Row) -> tuple[str, str]:
-    """The baseline and the other side, as phrases: "with flat" and "with NAL-R"."""
-    if row.compared == "date":
-        return f"on {day(row.baseline_date)}", f"on {day(row.against_date)}"
-    apart = not is_null(row.baseline_date) and not is_null(row.against_date) and row.baseline_date != row.against_date
-    first, second = (
-        (
-            f"with {name}"
-            if row.compared == "condition"
-            else f"with {'the ' if name != 'both' else ''}{ear_name(name).lower()}"
-        )
-        + (f" on {day(date)}" if apart else "")
-        for name, date in ((row.baseline, row.baseline_date), (row.against, row.against_date))
+    """The baseline and the other side, as phrases: "with flat" and "with NAL-R at 65 dB"."""
+    days_differ, levels_differ = (
+        not is_null(first) and not is_null(second) and first != second
+        for first, second in ((row.baseline_date, row.against_date), (row.level_baseline, row.level_against))
     )
-    return first, second
+
+    def phrase(name: str, date: pd.Timestamp, level: str) -> str:
+        ear = "both ears" if name == "both" else f"the {ear_name(name).lower()}"
+        parts = [] if row.compared == "date" else [f"with {name if row.compared == 'condition' else ear}"]
+        parts += [f"on {day(date)}"] if days_differ else []
+        parts += [f"at {level}"] if levels_differ else []
+        return " ".join(parts)
+
+    return phrase(row.baseline, row.baseline_date, row.level_baseline), phrase(
+        row.against, row.against_date, row.level_against
+    )
 
 
 def subject(row: Row, *, ear: bool = True, dated: bool = False) -> str:
@@ -68,7 +73,9 @@ def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
     before, after = sides(row)
     before += f", {baseline_role}" if baseline_role else ""
     if is_null(row.verdict):
-        return f"there is no verdict on the result {after} against that {before}, because {row.note}."
+        return (
+            f"there is no verdict on the result {after} against that {before}, because {row.note}.{_differences(row)}"
+        )
     size, noun = abs(100 * row.difference), "difference" if row.compared == "ear" else "change"
     digits = 1 if size < 0.95 and row.verdict != "no clear change" else 0
     if row.verdict == "no clear change":
@@ -79,17 +86,36 @@ def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
             f"A {noun} of up to {math.ceil(100 * row.detectable)} in 100 could have been missed."
         )
     else:
-        bounds = (row.low, row.high) if row.difference > 0 else (-row.high, -row.low)
+        least, most = sorted(abs(100 * bound) for bound in (row.low, row.high))
         amount = f"{size:.{digits}f}"
         text = (
             f"{after}, {amount} {'more' if row.difference > 0 else 'fewer'} "
             f"{'syllable in 100 was' if amount == '1' else 'syllables in 100 were'} heard correctly than {before} "
-            f"(95% interval {interval(*bounds)})."
+            f"(95% interval {least:.{int(least < 0.95)}f} to {most:.0f})."
         )
+    text += " " + _scores(comparison, noun)
     for direction in ("worse", "better"):
         if sounds := clear_sounds(comparison, direction):
             text += f" Clearly {direction} {after}: {joined(sounds)}."
-    return text
+    if row.trials_left_out > row.trials_used:
+        total = row.trials_used + row.trials_left_out
+        text += f" This rests on only {row.trials_used:,.0f} of {total:,.0f} trials, since the rest had no counterpart."
+    return text + _differences(row)
+
+
+def _scores(comparison: pd.DataFrame, noun: str) -> str:
+    """The scores before and after: in quiet and in noise, each with its own verdict, if there are both."""
+    parts = records(comparison[comparison["unit"].isin(["quiet", "noise"])]) or [whole_ear(comparison)]
+    texts = []
+    for part in parts:
+        where = {"quiet": " in quiet", "noise": f" in noise (SNR {part.snrs})", "ear": ""}[part.unit]
+        outcome = f", {part.verdict.replace('change', noun)}" if len(parts) > 1 else ""
+        texts.append(f"{percent(part.score_baseline)} to {percent(part.score_against)}{where}{outcome}")
+    return f"On what both share: {'; '.join(texts)}."
+
+
+def _differences(row: Row) -> str:
+    return "" if is_null(row.differs) else f" The two tests also differ in {row.differs}."
 
 
 def clear_sounds(comparison: pd.DataFrame, direction: str) -> list[str]:
@@ -97,19 +123,37 @@ def clear_sounds(comparison: pd.DataFrame, direction: str) -> list[str]:
 
 
 def warning(comparison: pd.DataFrame) -> str:
-    """The word that flags a clear fall, if there is one. One ear being worse than the other is none."""
-    row = whole_ear(comparison)
-    if row.compared == "ear" or not (row.verdict == "worse" or clear_sounds(comparison, "worse")):
-        return ""
-    return ("Decline" if row.compared == "date" else "Worse") + ("." if row.verdict == "worse" else " on some sounds.")
+    """The words that flag a clear fall, if there is one. One ear being worse than the other is none."""
+    row, fallen = whole_ear(comparison), set(comparison["unit"][comparison["verdict"] == "worse"])
+    endings = {"ear": ".", "quiet": " in quiet.", "noise": " in noise.", "stimulus": " on some sounds."}
+    ending = next((ending for unit, ending in endings.items() if unit in fallen), None)
+    return "" if row.compared == "ear" or not ending else ("Decline" if row.compared == "date" else "Worse") + ending
 
 
-def visit_role(row: Row, comparisons: list[pd.DataFrame], baseline: str | None) -> str:
-    """Whether a visit is the previous or the first, among one patient's comparisons over visits."""
-    alike = [other for other in map(whole_ear, comparisons) if subject(other) == subject(row)]
-    if row.baseline_date == max(other.baseline_date for other in alike):
-        return "the previous visit"
-    return "the baseline visit" if row.baseline == baseline else "the first visit"
+def visits_to_tell(comparisons: list[pd.DataFrame], baseline: str | None) -> list[tuple[pd.DataFrame, str]]:
+    """Of the latest visit's comparisons with all earlier ones, those worth a sentence, each with that visit's role.
+
+    They are the previous visit and the largest clear fall. A gain since the first visit is told only without a fall.
+    """
+    by_subject: dict[str, list[pd.DataFrame]] = {}
+    for comparison in sorted(comparisons, key=lambda rows: whole_ear(rows).baseline_date, reverse=True):
+        by_subject.setdefault(subject(whole_ear(comparison)), []).append(comparison)
+    told = []
+    for name in dict.fromkeys(subject(whole_ear(comparison)) for comparison in comparisons):
+        own = by_subject[name]
+        rows = [whole_ear(comparison) for comparison in own]
+        judged = [number for number, row in enumerate(rows) if not is_null(row.verdict)]
+        falls = sorted(
+            (n for n in judged if warning(own[n])), key=lambda n: (rows[n].verdict != "worse", rows[n].difference)
+        )
+        named = [number for number, row in enumerate(rows) if row.baseline == baseline]
+        roles = dict.fromkeys(named, "the baseline visit") | {0: "the previous visit"}
+        if len(judged) > 1:
+            roles.setdefault(max(judged, key=lambda number: rows[number].score_baseline), "the best earlier visit")
+        roles.setdefault(len(rows) - 1, "the first visit")
+        for number in dict.fromkeys([*falls[:1], 0, *judged[:1], *([] if falls else named or judged[-1:])]):
+            told.append((own[number], roles.get(number, "an earlier visit")))
+    return told
 
 
 def matching(row: Row) -> str:
@@ -134,3 +178,17 @@ def heard_as(row: Row) -> str:
 
 def hardest(stimuli: pd.DataFrame, count: int) -> list[Row]:
     return records(stimuli[stimuli["error"] > 1e-9].sort_values("error", ascending=False, kind="stable").head(count))
+
+
+def against_group(row: Row) -> str:
+    """An ear's overall score beside the reference group's."""
+    scores = f"on the sounds and SNRs that it shares with the reference group, {percent(1 - row.error)} were correct"
+    text = f"{scores}, against the group's {percent(1 - row.reference_error)}"
+    if is_null(row.p_value):
+        return f"{text}."
+    if row.harder:
+        return f"{text}, which is clearly lower."
+    if is_null(row.detectable):
+        return f"{text}. There are too few trials or people to tell whether that is lower."
+    missed = math.ceil(100 * row.detectable)
+    return f"{text}, which is not clearly lower. Up to {missed} in 100 fewer could have been missed."

@@ -66,7 +66,16 @@ class Findings(Block):
     kind: Literal["findings"] = "findings"
     hardest: Annotated[int, Field(ge=0, le=8)] = 3
     heading, filters = "Findings", _MATCHED
-    needs = ("information", "confusions", "features", "stimuli", "changes", "visit_changes", "reference")
+    needs = (
+        "information",
+        "confusions",
+        "features",
+        "stimuli",
+        "changes",
+        "visit_changes",
+        "reference",
+        "reference_scores",
+    )
 
 
 class Audiogram(Block):
@@ -78,10 +87,10 @@ class Audiogram(Block):
 
 
 class Headline(Block):
-    """Each ear's score and IT at one named SNR."""
+    """Each ear's score and IT at one named SNR, and how each test was given."""
 
     kind: Literal["headline"] = "headline"
-    heading, needs = "Score and information transfer (IT)", ("information",)
+    heading, needs = "Score and information transfer (IT)", ("information", "details")
 
 
 class Curves(Block):
@@ -181,7 +190,7 @@ class Ears(Block):
 
 
 class History(Block):
-    """Score, IT and each feature against date, and the latest visit against the previous and the first."""
+    """Score, IT and each feature against date, and the latest visit against the earlier ones."""
 
     kind: Literal["history"] = "history"
     features: Texts | None = None
@@ -192,4 +201,4 @@ class Reference(Block):
     """Each sound's error beside that of a reference group."""
 
     kind: Literal["reference"] = "reference"
-    heading, needs, filters = "Beside the reference group", ("reference",), (*_MATCHED, "stimulus")
+    heading, needs, filters = "Beside the reference group", ("reference", "reference_scores"), (*_MATCHED, "stimulus")

@@ -20,51 +20,52 @@ Spellings = dict[str, str | None]
 
 @dataclass(frozen=True)
 class _Pairs:
-    """The distinct pairs of a patient's code and a label, and each row's pair as one number."""
+    """The distinct pairs of a listening (one patient's one test) and a label, with each row's as a number."""
 
     of_rows: np.ndarray
-    patients: list[int]
+    listenings: list[int]
     labels: list[str | None]
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, role: str) -> "_Pairs":
+    def of(cls, trials: pd.DataFrame, role: str, listenings: np.ndarray) -> "_Pairs":
         labels = np.array([None, *trials[role].cat.categories], object)
-        patients = trials["patient"].cat.codes.to_numpy().astype(np.int64)
-        of_rows = patients * len(labels) + trials[role].cat.codes.to_numpy() + 1
+        of_rows = listenings * len(labels) + trials[role].cat.codes.to_numpy() + 1
         distinct = pd.unique(of_rows)
         return cls(of_rows, (distinct // len(labels)).tolist(), labels[distinct % len(labels)].tolist())
 
-    def by_patient(self) -> dict[int, frozenset[str]]:
+    def by_listening(self) -> dict[int, frozenset[str]]:
         found: dict[int, set[str]] = defaultdict(set)
-        for patient, label in zip(self.patients, self.labels):
-            found[patient] |= set() if label is None else {label}
-        return {patient: frozenset(labels) for patient, labels in found.items()}
+        for listening, label in zip(self.listenings, self.labels):
+            found[listening] |= set() if label is None else {label}
+        return {listening: frozenset(labels) for listening, labels in found.items()}
 
 
 def align_labels(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
-    """Respells categorical stimuli and responses. Each patient is settled from that patient's rows alone."""
-    pairs = {role: _Pairs.of(trials, role) for role in ("stimulus", "response")}
-    stimuli, responses = pairs["stimulus"].by_patient(), pairs["response"].by_patient()
+    """Respells categorical stimuli and responses. Each test of each patient is settled from its own rows alone."""
+    tests = len(trials["test"].cat.categories)
+    listenings = trials["patient"].cat.codes.to_numpy().astype(np.int64) * tests + trials["test"].cat.codes.to_numpy()
+    pairs = {role: _Pairs.of(trials, role, listenings) for role in ("stimulus", "response")}
+    stimuli, responses = pairs["stimulus"].by_listening(), pairs["response"].by_listening()
     names = [*trials["patient"].cat.categories, None]
-    rows_by_patient = cache(lambda: trials.groupby(trials["patient"].cat.codes).indices)
+    rows_by_listening = cache(lambda: trials.groupby(listenings).indices)
     everyones = frozenset().union(*stimuli.values())
 
     faults, spellings = Faults(), {}
-    for patient, played in stimuli.items():
+    for listening, played in stimuli.items():
         try:
             twins = case_twins(played)
-            apart = _different_sounds(twins, trials.iloc[rows_by_patient()[patient]]) if twins else frozenset()
-            spellings[patient] = match_labels(played, responses[patient], apart)
-            _check_overlap({spellings[patient][label] for label in responses[patient]}, played, everyones)
+            apart = _different_sounds(twins, trials.iloc[rows_by_listening()[listening]]) if twins else frozenset()
+            spellings[listening] = match_labels(played, responses[listening], apart)
+            _check_overlap({spellings[listening][label] for label in responses[listening]}, played, everyones)
         except ValueError as error:
-            faults.add(f"{whose(names[patient])}: {error}.")
+            faults.add(f"{whose(names[listening // tests])}: {error}.")
     faults.raise_any()
 
     for role, own in pairs.items():
-        respelled = [label and spellings[patient][label] for patient, label in zip(own.patients, own.labels)]
+        respelled = [label and spellings[listening][label] for listening, label in zip(own.listenings, own.labels)]
         if respelled != own.labels:
             trials = trials.assign(**{role: recode(pd.factorize(own.of_rows)[0], respelled)})
-    return trials, list(_notes({names[patient]: own for patient, own in spellings.items()}, everyones))
+    return trials, list(_notes([(names[listening // tests], own) for listening, own in spellings.items()], everyones))
 
 
 def whose(patient: object) -> str:
@@ -103,9 +104,9 @@ def _different_sounds(twins: list[tuple[str, str]], trials: pd.DataFrame) -> fro
     return frozenset(apart)
 
 
-def _notes(spellings: dict[str | None, Spellings], stimuli: frozenset[str]) -> Iterator[Note]:
+def _notes(spellings: list[tuple[str | None, Spellings]], stimuli: frozenset[str]) -> Iterator[Note]:
     merged, strangers, silent = set(), set(), defaultdict(set)
-    for patient, own in spellings.items():
+    for patient, own in spellings:
         for label, spelling in own.items():
             if spelling is None and label in MISSING_VALUES:
                 silent[label].add(patient)

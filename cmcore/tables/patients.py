@@ -34,9 +34,7 @@ def convert_patients(table: Table) -> pd.DataFrame:
     for name in table.cells.columns.drop("patient"):
         if field_name(name) in fields:
             faults.add(f"{table.origin.place}: two columns are called {quoted(field_name(name))}. Rename one.")
-        fields[field_name(name)] = table.convert(
-            name, lambda cell: " ".join(values.as_text(cell).split()) or None, faults
-        )
+        fields[field_name(name)] = table.convert(name, values.prose, faults)
     faults.raise_any()
     return as_plain_text(pd.DataFrame(fields, index=table.cells.index))
 

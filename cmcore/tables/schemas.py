@@ -21,6 +21,8 @@ def conform(frame: pd.DataFrame, name: str, keys: Sequence[str] = ()) -> pd.Data
     A failure here is a bug, and stops a wrong number from being shown. Only a frame with no rows may lack a column.
     """
     schema = load_schema(name)
+    if "level" in frame and frame["level"].dtype == "str":  # the user's own key, as it was typed
+        schema = schema.remove_columns(["level"] if "level" in schema.columns else [])
     own = [column for column, rule in schema.columns.items() if rule.required or column in frame]
     columns = list(dict.fromkeys([*keys, *own]))
     ordered = frame[columns] if len(frame) else frame.reindex(columns=columns)

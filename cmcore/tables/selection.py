@@ -40,7 +40,7 @@ def parse_values(name: str, wanted: Iterable[str]) -> list[Any]:
 def matches(column: pd.Series, wanted: Iterable[str]) -> pd.Series:
     """Which rows of a validated column hold any of some values."""
     parsed = parse_values(str(column.name), wanted)
-    if column.name == "condition":
+    if column.name in ("condition", "test"):
         folded = {text.casefold() for text in parsed if text}
         parsed = [name for name in column.dropna().unique() if name.casefold() in folded]
     return (column if column.name in TRIAL_COLUMNS else as_names(column)).isin(parsed)
@@ -85,6 +85,8 @@ def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
     for name in ("ear", "condition"):
         found = trials[name].dropna().unique()
         parts.append(f"{name}s {listed(sorted(found), 6)}" if len(found) else f"no {name} given")
+    if len(tests := trials["test"].unique()) > 1:
+        parts.append(f"tests {listed(sorted(tests), 6)}")
     if counts.any():
         parts.append(f"{counts.sum():,.0f} trials, {counts[trials['response'].isna()].sum():,.0f} with no response")
     if trials["proportional"].any():

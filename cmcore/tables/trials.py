@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ import pandas as pd
 from cmcore import limits
 from cmcore.errors import Faults, InputError, listed, option
 from cmcore.options import TrialOptions
-from cmcore.roles import TRIAL_COLUMNS, TRIAL_ROLES
+from cmcore.roles import DETAILS, TRIAL_COLUMNS, TRIAL_ROLES
+from cmcore.sounds.materials import material_of
 from cmcore.sounds.spelling import has_lost_letters
 from cmcore.tables import values
 from cmcore.tables.account import Note, Reading, patients_of
@@ -59,7 +61,7 @@ def convert_trials(table: Table, labels: Mapping[str, str], date_order: str | No
 
     convert = partial(table.convert, faults=faults)
     proportional = convert("proportional", lambda cell: bool(values.yes_or_no(cell)), dtype="bool")
-    columns = {
+    columns: dict[str, Any] = {
         "patient": patient_column(table, faults),
         "date": date_column(table, date_order, faults),
         "ear": convert("ear", values.ear),
@@ -72,10 +74,25 @@ def convert_trials(table: Table, labels: Mapping[str, str], date_order: str | No
         "count": _counts(table, proportional, faults),
         "proportional": proportional,
     }
-    if "device" in table.cells:
-        columns["device"] = convert("device", values.text)
+    columns["test"] = _tests(convert("test", values.text), columns["patient"], columns["stimulus"])
+    columns |= {name: convert(name, values.prose) for name in ("device", *DETAILS) if name in table.cells}
     others = {name: column.array for name, column in table.cells.items() if name not in columns}
     return pd.DataFrame(columns | others, copy=False)
+
+
+def _tests(named: pd.Categorical, patients: pd.Categorical, stimuli: pd.Categorical) -> pd.Categorical:
+    """A trial that names no test gets the name of the material that its patient heard in this table."""
+    unnamed, size = named.codes < 0, len(stimuli.categories)
+    known = unnamed & (stimuli.codes >= 0)
+    owners, labels = np.divmod(
+        pd.unique((patients.codes[known].astype(np.int64) + 1) * size + stimuli.codes[known]), size or 1
+    )
+    heard = pd.Series(stimuli.categories[labels].tolist(), dtype=object).groupby(owners).agg(frozenset)
+    materials = heard.map(material_of).reindex(range(len(patients.categories) + 1)).tolist()
+    return recode(
+        np.where(unnamed, patients.codes.astype(np.int32) + 1, len(materials) + named.codes.astype(np.int32)),
+        [*materials, *named.categories],
+    )
 
 
 def _counts(table: Table, proportional: np.ndarray, faults: Faults) -> np.ndarray:
@@ -94,12 +111,13 @@ def finish_trials(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     if trials.empty:
         raise InputError("There are no trials: the table has no rows, or every count is 0.")
     _check_sizes(Table.of_frame(trials[list(TRIAL_COLUMNS)], "trials", (), {}), tuple(limits.PER_PATIENT))
-    notes = [*similar_ids(trials), *_respelled_conditions(trials["condition"])]
-    conditions, first = trials["condition"].cat, dict[str, str]()
-    spellings = [first.setdefault(name.casefold(), name) for name in conditions.categories]
-    trials, about_labels = align_labels(
-        trials.assign(condition=recode(conditions.codes.to_numpy(), [*spellings, None]))
-    )
+    notes = list(similar_ids(trials))
+    for name in ("condition", "test"):
+        notes += _respelled(trials[name])
+        first: dict[str, str] = {}
+        spellings = [first.setdefault(text.casefold(), text) for text in trials[name].cat.categories]
+        trials = trials.assign(**{name: recode(trials[name].cat.codes.to_numpy(), [*spellings, None])})
+    trials, about_labels = align_labels(trials)
 
     # Every rule is about one column, so it is enough to check the text that each can hold, and its extremes.
     distinct = {name: _representatives(trials[name]) for name in TRIAL_COLUMNS}
@@ -108,10 +126,10 @@ def finish_trials(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     return trials, notes + about_labels
 
 
-def _respelled_conditions(conditions: pd.Series) -> Iterator[Note]:
-    names = conditions.cat.categories
+def _respelled(column: pd.Series) -> Iterator[Note]:
+    names = column.cat.categories
     if len(alike := names[names.str.casefold().duplicated(keep=False)]):
-        yield Note("", f"Conditions that differ only in case were read as one: {listed(alike)}.")
+        yield Note("", f"Each {column.name} that differs only in case was read as one: {listed(alike)}.")
 
 
 def _check_sizes(table: Table, roles: tuple[str, ...]) -> None:

@@ -51,6 +51,11 @@ def text(cell: Cell) -> str | None:
     return " ".join((identifier(cell) or "").split()) or None
 
 
+def prose(cell: Cell) -> str | None:
+    """Text of any length, on one line."""
+    return " ".join(as_text(cell).split()) or None
+
+
 def label(cell: Cell) -> str | None:
     """A stimulus or a response."""
     return text(clean_label(text(cell) or ""))

@@ -26,7 +26,7 @@ ReportRun = Run[ReportOptions]
 
 
 def for_reports(run: ReportRun) -> ReportRun:
-    """Reports know the five standard keys, so any other key becomes part of the condition."""
+    """Reports know the standard keys, so any other key becomes part of the condition."""
     trials, settings, by = run.inputs.trials.frame, run.settings, run.settings.by or []
     if "patient" not in by and trials["patient"].nunique() > 1:
         raise InputError(f"A patient's report holds no other patient's data, so {option('by')} must include patient.")
@@ -40,7 +40,7 @@ def for_reports(run: ReportRun) -> ReportRun:
         "by": [name for name in KEYS if name in by or name == "patient" or (name == "condition" and others)],
         "baseline": baseline,
         "compare": compare,
-        "visits_together": True,  # so that a report's many comparisons do not add up to a false alarm
+        "for_report": True,
     }
     inputs = replace(run.inputs, trials=replace(run.inputs.trials, frame=trials))
     return replace(run, inputs=inputs, settings=settings.model_copy(update=changed))

@@ -12,7 +12,7 @@ import pandas as pd
 from cmcore.analysis.comparisons import check_baseline
 from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import COHORT_TABLES, result_keys
-from cmcore.errors import FLAGS, InputError, option
+from cmcore.errors import FLAGS, InputError, listed, log, option
 from cmcore.files.features import load_features
 from cmcore.options import AnalysisOptions, RunOptions
 from cmcore.roles import KEYS
@@ -70,10 +70,20 @@ def checked_settings(run: Run[OwnOptions], names: Sequence[str], executor: Execu
         devices_for(settings.device)
     if COHORT_TABLES.keys() & names and set(settings.by or ()) != set(KEYS):
         raise InputError(f"Cohort tables keep patients, ears, conditions and SNRs apart, so take no {option('by')}.")
+    if COHORT_TABLES.keys() & names and len(tests := trials["test"].unique()) > 1:
+        one = option("only", {"test": tests[0]})
+        raise InputError(f"A cohort's tables are of one test, and here are {listed(tests)}. Choose one, as in {one}.")
+    if "changes" in names and settings.compare in (None, "condition") and _are_separate_groups(trials):
+        log.warning("Nobody was tested in two conditions: they are separate groups of people, and cannot be matched.")
     if COHORT_TABLES.keys() & names and trials["proportional"].any():
         raise InputError(f"Cohort tables need counts. For matrices of percentages, give {option('trials_per_row')}.")
     baseline = check_baseline(trials, settings.compare, settings.baseline, must_match=run.baseline_given)
     return settings.model_copy(update={"baseline": baseline})
+
+
+def _are_separate_groups(trials: pd.DataFrame) -> bool:
+    tested = trials[["patient", "condition"]].drop_duplicates().dropna()
+    return tested["condition"].nunique() > 1 and tested["patient"].is_unique
 
 
 @dataclass(frozen=True)

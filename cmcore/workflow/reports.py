@@ -69,7 +69,9 @@ def write_reports(
     cohort = run.spec.spec.scope == "cohort"
     run = run if cohort else for_reports(run)
     subjects: dict[str | None, Subject] = {None: Subject(None, cohort=True)} if cohort else subjects_of(run)
-    needs = [name for block in blocks for name in block.needs if name != "reference" or run.inputs.reference]
+    needs = [
+        name for block in blocks for name in block.needs if not name.startswith("reference") or run.inputs.reference
+    ]
     needs = list(dict.fromkeys([*needs, *(["information"] if cohort else INDEX_NEEDS)]))
 
     with contextlib.ExitStack() as stack:
@@ -113,6 +115,7 @@ def _layout(run: Run[ReportOptions], overrides: dict[str, str]) -> Layout:
         formats=tuple(run.options.formats),
         figures=run.options.figures,
         seed=settings.seed,
+        compare=settings.compare,
         baseline=settings.baseline,
         features=settings.features.name,
         pooled=tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1),

@@ -55,3 +55,10 @@ def test_a_chart_shows_its_true_signature():
     signature = inspect.signature(plots.snr_curve)
     assert list(signature.parameters) == ["curves", "measure", "ax", "legend"]
     assert signature.parameters["ax"].default is None and signature.return_annotation is Figure
+
+
+def test_two_groups_are_two_lines():
+    trials = pd.concat([patient(str(n), n, "L", [("flat", 0.5 + 0.3 * n)], group=name) for n, name in enumerate("ab")])
+    ax = plots.snr_curve(cmcore.analyze(trials, "curves", by="group,snr")["curves"]).axes[0]
+    assert [text.get_text() for text in ax.get_legend().texts] == ["a", "b"]
+    assert [len(line.get_xdata()) for line in ax.lines if line.get_marker() != "None"] == [2, 2]

@@ -10,6 +10,7 @@ from scipy.special import fdtrc
 
 from cmcore.analysis.cohort.effects import listener_columns
 from cmcore.analysis.grouping import first_rows, ids_by, totals
+from cmcore.analysis.obstacles import uncompared_groups
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cohort_table
 from cmcore.errors import listed
@@ -42,6 +43,10 @@ def anova(study: Study) -> pd.DataFrame:
         if len(own) < len(labels)
     ]
     note = f"the design is not complete, so this leaves out {'; '.join(lost)}" if lost else None
+
+    if uncompared_groups(study) and len(kept[1]) == 1:
+        note = "the conditions are separate groups of people, which a repeated-measures ANOVA cannot compare"
+        return conform(from_records([{"listeners": 0, "note": note}], "anova"), "anova")
 
     complete = errors[np.ix_(*kept)]
     listener = ids_by(cells.iloc[first_rows(axes[0])[kept[0]]], listener_columns(study))

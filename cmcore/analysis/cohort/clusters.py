@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.changes import obstacle
-from cmcore.analysis.cohort.effects import PAIR, cohort_baseline
+from cmcore.analysis.cohort.effects import PAIR
 from cmcore.analysis.cohort.items import items
-from cmcore.analysis.comparisons import comparisons, stratify
+from cmcore.analysis.comparisons import common_baseline, comparisons, stratify
 from cmcore.analysis.grouping import digest, first_rows, group_ids
 from cmcore.analysis.matched_tables import deal
 from cmcore.analysis.matrices import random_key
+from cmcore.analysis.obstacles import obstacle
 from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.core.information import entropy
 from cmcore.core.kmeans import kmeans
@@ -89,10 +89,11 @@ def curve_counts(study: Study) -> pd.DataFrame:
 def _moves(study: Study) -> pd.DataFrame:
     """Each move, with the share of shuffles that give each kind. Rows hold matched trials only."""
     found, parts = items(study), []
-    for comparison in comparisons(study, "condition", cohort_baseline(study)):
-        matched = stratify(study, comparison).shared()
-        if obstacle(study, matched, comparison):
+    for comparison in comparisons(study, "condition", common_baseline(study)):
+        everything = stratify(study, comparison)
+        if obstacle(study, everything, comparison):
             continue
+        matched = everything.shared()
         runs, total = matched.runs, matched.counts.sum(0)
         row = group_ids((runs[found.unit], runs["snr"]), len(total))
         first = first_rows(row)

@@ -2,23 +2,21 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
-from cmcore.analysis.changes import tested, with_verdicts
-from cmcore.analysis.comparisons import baseline_code, comparison_table, preferred_levels
+from cmcore.analysis.changes import tested
+from cmcore.analysis.comparisons import common_baseline, comparison_table
+from cmcore.analysis.obstacles import uncompared_groups
+from cmcore.analysis.people import jackknife_variance, t_quantile
 from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.analysis.tokens import angle_to_correct
+from cmcore.analysis.verdicts import with_verdicts
 from cmcore.conventions import LEVEL
 from cmcore.core.change import ARROWS
 from cmcore.tables.schemas import conform, from_records
 
 PAIR = ["baseline", "against"]
-
-
-def cohort_baseline(study: Study) -> int:
-    """One baseline for everyone, so that all differences point the same way."""
-    wanted = baseline_code(study, "condition")
-    levels = preferred_levels(study, "condition", np.arange(len(study.rows)))
-    return wanted if wanted is not None else levels[0] if levels else -2
+_FEWEST_FOR_SPREAD = 4
 
 
 def listener_columns(study: Study) -> list[str]:
@@ -39,12 +37,12 @@ def t_test(differences: pd.Series) -> dict[str, float]:
 
 
 def _all_changes(study: Study) -> pd.DataFrame:
-    return tested(study, "condition", cohort_baseline(study))
+    return tested(study, "condition", common_baseline(study))
 
 
 def _usable(study: Study, unit: str) -> pd.DataFrame:
     frame = _all_changes(study)
-    return frame[(frame["unit"] == unit) & frame["p_value"].notna()]
+    return frame[(frame["unit"] == unit) & frame["error"].notna()]
 
 
 @cohort_table
@@ -56,7 +54,7 @@ def cohort_changes(study: Study) -> pd.DataFrame:
 def cohort_effect(study: Study) -> pd.DataFrame:
     records, ears = [], _all_changes(study).query("unit == 'ear'")
     for pair, own in ears.groupby(PAIR):
-        usable = own[own["p_value"].notna()]
+        usable = own[own["error"].notna()]
         means = usable.groupby(listener_columns(study))["difference"].mean()
         notes = (
             [] if len(usable) == len(own) else [f"{len(own) - len(usable)} left out: {own['note'].dropna().iloc[0]}"]
@@ -64,6 +62,7 @@ def cohort_effect(study: Study) -> pd.DataFrame:
         notes += ["an interval needs at least two listeners who differ"] if means.nunique() < 2 else []
         test = {name: np.clip(value, -1, 1) for name, value in t_test(means).items()}
         records.append(dict(zip(PAIR, pair)) | test | {"listeners": len(means), "note": "; ".join(notes) or None})
+    records += [{name: row[name] for name in (*PAIR, "note")} | {"listeners": 0} for row in uncompared_groups(study)]
     return conform(from_records(records, "cohort_effect", ["t"]).assign(unit=study.settings.unit), "cohort_effect")
 
 
@@ -92,29 +91,60 @@ def arrow_counts(study: Study) -> pd.DataFrame:
     return conform(pd.concat(parts), "arrow_counts")
 
 
-@cohort_table
 @cached
-def angles(study: Study) -> pd.DataFrame:
+def _listeners_angles(study: Study) -> pd.DataFrame:
+    """Each listener's angle to the correct answer, for each token, `before` and `after`."""
     pairs = _usable(study, "token")
-    if pairs.empty:
-        return conform(pd.DataFrame(), "angles")
     degrees = pairs.assign(
-        **{side: angle_to_correct(pairs[f"score_{side}"]) for side in PAIR},
-        first=pairs["baseline"],
-        second=pairs["against"],
+        before=angle_to_correct(pairs["score_baseline"].astype(float)),
+        after=angle_to_correct(pairs["score_against"].astype(float)),
+        listener=pairs.groupby(listener_columns(study)).ngroup(),
     )
-    listeners = degrees.groupby(["first", "second", "item", *listener_columns(study)])[PAIR].mean()
-    by_token = listeners.groupby(["first", "second", "item"])
-    frame = by_token.mean().add_prefix("mean_").join(by_token.std().add_prefix("sd_")).assign(listeners=by_token.size())
+    return degrees.groupby([*PAIR, "item", "listener"])[["before", "after"]].mean().reset_index()
+
+
+@cohort_table
+def angles(study: Study) -> pd.DataFrame:
+    frame = (
+        _listeners_angles(study)
+        .groupby([*PAIR, "item"])
+        .agg(
+            mean_baseline=("before", "mean"),
+            mean_against=("after", "mean"),
+            sd_baseline=("before", "std"),
+            sd_against=("after", "std"),
+            listeners=("listener", "size"),
+        )
+    )
     return conform(frame.rename_axis([*PAIR, "token"]).reset_index(), "angles")
 
 
 @cohort_table
 def angle_tests(study: Study) -> pd.DataFrame:
+    """Tokens are not people, so both tests are over listeners."""
     records = []
-    for pair, own in angles(study).groupby(PAIR):
-        for statistic in ("mean", "sd"):
-            differences = (own[f"{statistic}_against"] - own[f"{statistic}_baseline"]).dropna()
-            names = dict(zip(PAIR, pair)) | {"statistic": statistic, "tokens": len(differences)}
-            records.append(names | t_test(differences))
+    for pair, own in _listeners_angles(study).groupby(PAIR):
+        before, after = (own.pivot(index="listener", columns="item", values=side) for side in ("before", "after"))
+        about = dict(zip(PAIR, pair)) | {"tokens": before.shape[1], "listeners": len(before)}
+        records.append(about | {"statistic": "mean"} | t_test((after - before).mean(axis=1)))
+        records.append(about | {"statistic": "sd"} | _test_of_spread(before, after))
     return conform(from_records(records, "angle_tests"), "angle_tests")
+
+
+def _test_of_spread(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
+    """The mean change in the tokens' standard deviations, with its error from leaving out each listener in turn."""
+
+    def change(kept: np.ndarray) -> float:
+        return (after[kept].std() - before[kept].std()).mean()
+
+    listeners = np.arange(len(before))
+    difference = change(listeners >= 0)
+    if len(listeners) < _FEWEST_FOR_SPREAD:
+        return {"difference": difference}
+    replicates = np.array([change(listeners != left_out) for left_out in listeners])
+    error = float(np.sqrt(jackknife_variance(0 * listeners, replicates)[0]))
+    if not error > 1e-9:
+        return {"difference": difference}
+    reach, t = error * t_quantile(listeners[-1:])[0], difference / error
+    p_value = 2 * stdtr(len(listeners) - 1, -abs(t))
+    return {"difference": difference, "low": difference - reach, "high": difference + reach, "t": t, "p_value": p_value}

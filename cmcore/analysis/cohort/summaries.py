@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.changes import snr_list
-from cmcore.analysis.cohort.effects import cohort_baseline, listener_columns, t_test
+from cmcore.analysis.cohort.effects import listener_columns, t_test
 from cmcore.analysis.cohort.items import cohort_unit, item_names
+from cmcore.analysis.comparisons import common_baseline
 from cmcore.analysis.grouping import common_members, ids_by, sum_within, totals
 from cmcore.analysis.study import Study, cached, cohort_table
 from cmcore.analysis.tokens import angle_to_correct
@@ -46,7 +46,7 @@ def _listeners(study: Study, unit: str) -> tuple[pd.DataFrame, np.ndarray]:
         widest = max(reversed(tested.tolist()), key=len)
         common = [snr for snr, listeners in zip(tested.index, tested) if listeners >= widest]
         kept.append(own[own["snr"].isin(common) & own["listener"].isin(widest)])
-        snrs[code] = snr_list(study, common)
+        snrs[code] = study.snr_list(common)
     cells = pd.concat(kept)
     rows = totals(cells, ["code", *_LISTENER]).rename(columns={"count": "trials"})
     shares = np.zeros((len(rows), len(study.labels)))
@@ -77,8 +77,15 @@ def token_summary(study: Study) -> pd.DataFrame:
             for _, item in rows.groupby("code")
             for condition, own in item.groupby("condition")
         ]
-        parts.append(pd.DataFrame(records))
+        parts.append(_with_trends(pd.DataFrame(records)))
     return conform(study.decode(pd.concat(parts)), "token_summary")
+
+
+def _with_trends(frame: pd.DataFrame) -> pd.DataFrame:
+    """An arrow for each clear change in entropy from the baseline. The items are one family (Bonferroni)."""
+    clear = frame["p_value"] * frame["p_value"].count() < LEVEL
+    arrows = pd.Series(np.where(frame["entropy_change"] < 0, "↓", "↑"), frame.index)
+    return frame.assign(entropy_trend=arrows.where(clear, "=").where(frame["p_value"].notna()))
 
 
 def _angle_between_ears(rows: pd.DataFrame, shares: np.ndarray) -> np.ndarray:
@@ -91,12 +98,11 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
     mean = shares[own.index].mean(0)
     mean[own["stimulus"].iloc[0]] = 0
     main = [code for code in np.argsort(-mean, kind="stable")[:3] if mean[code] >= 0.05]
-    baseline = item[item["condition"] == cohort_baseline(study)]
-    trend = None
+    baseline = item[item["condition"] == common_baseline(study)]
+    test: dict[str, float] = {}
     if len(baseline) and not baseline.index.equals(own.index):
         change = (own.set_index(_EAR)["entropy"] - baseline.set_index(_EAR)["entropy"]).dropna()
         test = t_test(change.groupby(listener_columns(study)).mean())
-        trend = "=" if not test.get("p_value", 1) < LEVEL else "↓" if test["difference"] < 0 else "↑"
     return {
         "item": own["item"].iloc[0],
         "snrs": own["snrs"].iloc[0],
@@ -105,7 +111,8 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
         "ears_with_errors": (own["error"] > _ENOUGH_ERROR).sum(),
         "error": own["error"].mean(),
         "entropy": own["entropy"].mean(),
-        "entropy_trend": trend,
+        "entropy_change": test.get("difference", np.nan),
+        "p_value": test.get("p_value", 1.0) if test else np.nan,
         "confusions": ", ".join(study.labels[code] or NO_RESPONSE for code in main) or None,
         "both_ears": own["apart"].count(),
         "ears_differ": (own["apart"] > _EARS_DIFFER_DEGREES + 1e-3).sum(),

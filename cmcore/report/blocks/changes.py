@@ -64,24 +64,25 @@ def _matched_change(block: MatchedChange, context: Context) -> View:
     tables = []
     for comparison in _measured(context):
         row = whole_ear(comparison)
-        measures = _counterpart(context, "information_changes", row).dropna(subset="difference")
-        wanted = ["all", *feature_names([name for name in measures["feature"] if name != "all"], None)[:4]]
+        measures = _counterpart(context, "information_changes", row)
+        features, measures = measures["feature"], measures.dropna(subset="difference")
+        wanted = ["all", *feature_names([name for name in features if name != "all"], None)[:3]]
         own = [measure for measure in records(measures) if measure.feature in wanted]
-        columns = [("Score", f"{row.score_baseline:.1%}", f"{row.score_against:.1%}", _points(row))]
-        columns += [
-            (
-                "IT" if it.feature == "all" else f"{it.feature} IT",
-                f"{it.it_baseline:.1%}",
-                f"{it.it_against:.1%}",
-                _points(it),
-            )
-            for it in own
+        parts = records(comparison[comparison["unit"].isin(["quiet", "noise"])])
+        scores = [("Score", row), *((f"in {part.unit}", part) for part in parts if len(parts) > 1)]
+        columns = [
+            (name, f"{own.score_baseline:.1%}", f"{own.score_against:.1%}", _points(own)) for name, own in scores
         ]
+        for it in own:
+            name = "IT" if it.feature == "all" else f"{it.feature} IT"
+            columns.append((name, f"{it.it_baseline:.1%}", f"{it.it_against:.1%}", _points(it)))
         notes = [sentences.matching(row)]
         if not is_null(row.note):
             notes.append(sentences.sentence(f"there is no verdict, because {row.note}"))
         elif row.angle_exceeds_chance and row.compared != "date":
-            notes.append(f"The pattern of answers differs by more than chance (angle {row.angle_degrees:.0f}°).")
+            notes.append(
+                f"The pattern of answers differs by more than chance and drift (angle {row.angle_degrees:.0f}°)."
+            )
         if any(it.no_response_share > MUCH_SILENCE for it in own):
             notes.append("Over 20% of trials had no response, and silence can look like information.")
         before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))

@@ -62,7 +62,8 @@ def _effect(block: blocks.CohortEffect, context: Context) -> View:
                 f"p {'= ' if row.p_value >= 0.001 else ''}{p_text(row.p_value)}), {clear}."
             ) + ("" if is_null(row.note) else " " + sentence(row.note))
         counts = (own.get(verdict, 0) for verdict in ("better", "worse", "no clear change"))
-        texts.append(text + " Ear by ear: {} better, {} worse and {} with no clear change.".format(*counts))
+        by_ear = " Ear by ear: {} better, {} worse and {} with no clear change.".format(*counts)
+        texts.append(text + (by_ear if own.any() else ""))
     return {"paragraphs": texts}
 
 
@@ -80,8 +81,12 @@ def _error_curves(block: blocks.ErrorCurves, context: Context) -> View:
         "figures": [
             figure(context, panels, 62, columns=columns, titles=[name for name, _, _ in conditions], extra_right=20)
         ],
-        "note": "Each ear's line rests on the sounds common to its joined points, which can differ from ear to ear."
-        + (" A hollow point was tested on other sounds." if not rows["common"].all() else ""),
+        "note": "Each ear's line is about the sounds that it had at its best SNR. "
+        + (
+            "A hollow point lacked some of them, and is estimated."
+            if (rows["estimated"] | ~rows["common"]).any()
+            else ""
+        ),
     }
 
 
@@ -151,7 +156,7 @@ def _angles(block: blocks.Angles, context: Context) -> View:
         texts.append(
             f"From {row.baseline} to {row.against}, the {'mean' if row.statistic == 'mean' else 'standard deviation'} "
             f"changed by {signed(row.difference, 1)}° (95% interval {signed(row.low, 1)} to {signed(row.high, 1)}; "
-            f"paired t = {signed(row.t, 2)} over {row.tokens} tokens, "
+            f"t = {signed(row.t, 2)} over {row.listeners} listeners, "
             f"p {'= ' if row.p_value >= 0.001 else ''}{p_text(row.p_value)})."
         )
     figures = [
@@ -160,7 +165,7 @@ def _angles(block: blocks.Angles, context: Context) -> View:
         )
         for _, rows in _pairs(context, "angles", "mean_baseline")
     ]
-    note = "Each point is a token. These tests speak of these listeners over tokens, and not of other listeners."
+    note = "Each point is a token. The tests are over listeners."
     return {"paragraphs": texts, "figures": figures, "note": note}
 
 
@@ -224,6 +229,6 @@ def _token_summary(block: blocks.TokenSummary, context: Context) -> View:
         "unit": unit,
         "note": "Means over ears, at the SNRs that all of them share. "
         "An arrow marks a change in entropy from the baseline "
-        f"with p < {LEVEL}, unadjusted. Two ears differ when their angle is over 30°, "
+        f"with p < {LEVEL}, after allowing for all the rows. Two ears differ when their angle is over 30°, "
         "which few trials can cause by chance.",
     }

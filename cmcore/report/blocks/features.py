@@ -38,7 +38,9 @@ def _features(block: Features, context: Context) -> View:
             rows["note"].iloc[0] if len(rows) else "the feature table has none of the features asked for"
         )
     names, table = list(dict.fromkeys(rows["feature"])), []
-    notes = list(dict.fromkeys(f"{row.feature}: {row.note}." for row in records(rows) if is_null(row.it_raw)))
+    notes = list(
+        dict.fromkeys(f"{row.feature}: {row.note}." for row in records(rows) if is_null(row.it_raw) or row.misnamed)
+    )
     for test, frame in zip(tests, frames):
         own = {row.feature: row for row in records(frame)}
         cells = [
@@ -69,7 +71,7 @@ def _features(block: Features, context: Context) -> View:
             )
     if len(set(rows["ear"].fillna(""))) < len(tests):
         notes.append("These are single tests: to compare them, use the matched change.")
-    drawn = rows[rows["it"].notna() & ~rows["few_trials"]]
+    drawn = rows[rows["it"].notna() & ~rows["few_trials"] & ~rows["misnamed"]]
     panels = [partial(plots.feature_bars, context.ordered(own)) for _, own in by_ear(drawn)]
     return {
         "figures": [figure(context, panels, 31, margins=(12, 3, 5.5, 5 if len(names) < 6 else 13))] if panels else [],

@@ -38,14 +38,17 @@ def _history(block: History, context: Context) -> View:
             f"Joined visits are measured on the sounds that they share{', ' if where else ''}{where}. "
             "Bars are 95% intervals."
         )
+        if not common["all_stimuli"].all():
+            notes.append(
+                f"Those are only {common['stimuli'].max()}, so a point can differ from its visit's full score."
+            )
         if not rows["common"].all():
             notes.append("A hollow point had other sounds, another SNR or another level, and cannot be compared.")
     # The findings already give these sentences, where a report has them.
     repeated = any(other.kind == "findings" for other in context.job.layout.spec.blocks())
-    visits, texts = context.comparisons("visit_changes"), []
-    for comparison in visits:
+    texts = []
+    for comparison, role in sentences.visits_to_tell(context.comparisons("visit_changes"), context.job.layout.baseline):
         row = whole_ear(comparison)
-        role = sentences.visit_role(row, visits, context.job.layout.baseline)
         texts += [opened(subject(row), sentences.verdict(comparison, role))] if not repeated else []
         if row.trials_used and row.trials_left_out:
             notes.append(f"Against {role}, {row.trials_left_out:,.0f} trials with no counterpart were left out.")

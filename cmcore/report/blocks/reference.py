@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import pandas as pd
+
 from cmcore import plots
 from cmcore.report.blocks.base import View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, latest, same
+from cmcore.report.context import TEST, Context, NotApplicable, by_ear, latest, same
 from cmcore.report.figures import figure
-from cmcore.report.sentences import opened
+from cmcore.report.sentences import against_group, opened, sentence
 from cmcore.spec.blocks import Reference
 from cmcore.tables.schemas import records
 from cmcore.tables.wording import joined, percent
@@ -25,33 +27,32 @@ def _reference(block: Reference, context: Context) -> View:
         for condition in (*context.conditions(), None):
             rows = own[same(own["condition"], condition)].nlargest(_MOST_SOUNDS, "excess")
             if len(rows):
-                label, harder = context.label(records(rows)[0], snr=False), records(rows[rows["harder"]])
-                found = joined(
-                    [
-                        f"{row.stimulus} ({percent(row.error)} errors, against {percent(row.reference_error)})"
-                        for row in harder
-                    ]
-                )
-                texts.append(
-                    opened(
-                        label,
-                        f"clearly harder than for the group: {found}."
-                        if found
-                        else "no sound was clearly harder than for the group.",
-                    )
-                )
-                figures.append(
-                    figure(
-                        context,
-                        [partial(plots.reference_errors, rows)],
-                        36,
-                        titles=[label[:30]],
-                        margins=(12, 3, 5.5, 7),
-                    )
-                )
+                first = records(rows)[0]
+                label = context.label(first, snr=False)
+                overall = records(context.rows("reference_scores", first, TEST[:-1]).dropna(subset="error"))
+                texts.append(opened(label, " ".join([*map(against_group, overall), _sounds(rows)])))
+                panel = partial(plots.reference_errors, rows)
+                figures.append(figure(context, [panel], 36, titles=[label[:30]], margins=(12, 3, 5.5, 7)))
     people = sorted({int(table["people"].min()), int(table["people"].max())})
-    note = (
-        f"The group is {' to '.join(map(str, people))} other people. "
-        "Each sound is compared at the SNRs that this ear and they share."
+    notes = [f"The group is {' to '.join(map(str, people))} other people, each by their latest matching visit."]
+    notes += [sentence(note) for note in table["note"].dropna().unique()]
+    if left_out := latest(context.table("reference_scores"))["trials_left_out"].sum():
+        notes.append(f"{left_out:,.0f} trials that too few of them had were left out.")
+    return {"paragraphs": texts, "figures": figures, "note": " ".join(notes)}
+
+
+def _sounds(rows: pd.DataFrame) -> str:
+    if harder := records(rows[rows["harder"]]):
+        found = [
+            f"{row.stimulus} ({percent(row.error)} errors, against {percent(row.reference_error)})" for row in harder
+        ]
+        return f"Clearly harder than for the group: {joined(found)}."
+    if rows["p_value"].isna().all():
+        return "There is no verdict on single sounds."
+    sizes = rows["detectable"].dropna()
+    if 2 * len(sizes) <= len(rows):
+        return "There are too few trials or people to tell whether any one sound is harder than for the group."
+    return (
+        f"No sound was clearly harder than for the group, but {100 * sizes.min():.0f} to {100 * sizes.max():.0f} "
+        "more errors in 100 could have been missed."
     )
-    return {"paragraphs": texts, "figures": figures, "note": note}

@@ -35,15 +35,15 @@ def _curves(block: Curves, context: Context) -> View:
             ]
             titles = [ear_name(ear) if ear != context.ear else "", ""]
             figures.append(figure(context, panels, 40, titles=titles))
-            notes.append(
-                f"Joined points rest on the same {rows['stimuli'][rows['common']].max()} sounds, "
-                "and bars are 95% intervals."
-            )
-            notes += (
-                ["A hollow point was tested on other sounds, and cannot be compared."]
-                if not rows["common"].all()
-                else []
-            )
+            sounds = sorted(set(rows["stimuli"][rows["common"]]))
+            notes.append(f"Each line is about the {joined([*map(str, sounds)], 'or')} sounds of its headline.")
+            notes.append("Bars are 95% intervals.")
+            if rows["estimated"].any():
+                notes.append(
+                    "At a hollow point on a line, some sounds were not played: its score is estimated, with no IT."
+                )
+            if not rows["common"].all():
+                notes.append("A point off the line was tested on other sounds, and cannot be compared.")
             notes += [f"IT is left out below {FEW_TRIALS} trials a sound."] if rows["few_trials"].any() else []
     if not figures:
         raise NotApplicable(ONE_SNR)

@@ -1,0 +1,93 @@
+"""The matched difference in score, and its error from sampling and from drift."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln, ndtri
+
+from cmcore.analysis.comparisons import Matched
+from cmcore.analysis.drift import drift
+from cmcore.analysis.grouping import first_rows, group_ids
+from cmcore.conventions import LEVEL, Z
+
+_NEAR_A_VERDICT = Z - 0.4
+_SMALLEST_TAIL = 1e-9  # below this, the sum that gives an exact tail is lost in rounding
+_PERIOD = 4.0  # wider than any difference can stray from the observed one
+
+
+@dataclass(frozen=True)
+class Strata:
+    """The trials and the right answers in each stratum, with the baseline first."""
+
+    trials: np.ndarray  # (2, strata)
+    correct: np.ndarray
+    codes: dict[str, np.ndarray]  # each stratum's token, stimulus, snr and so on
+
+    @classmethod
+    def of(cls, matched: Matched) -> "Strata":
+        right = matched.runs["stimulus"] == matched.runs["response"]
+        first = first_rows(matched.stratum)
+        return cls(
+            np.stack([np.bincount(matched.stratum, side) for side in matched.counts]),
+            np.stack([np.bincount(matched.stratum, side * right) for side in matched.counts]),
+            {name: codes[first] for name, codes in matched.runs.items()},
+        )
+
+
+def differences(strata: Strata, item: np.ndarray) -> dict[str, np.ndarray]:
+    """Each item's two scores, their difference and its standard `error`. `item` numbers the strata's items from 0.
+
+    Every stratum has equal weight. One error gives the p-value, the interval and the size that could be missed, so
+    those can never disagree.
+    """
+    (n, m), correct = strata.trials, strata.correct.sum(0)
+    size = np.bincount(item)
+    baseline, against = (np.bincount(item, side) / size for side in strata.correct / strata.trials)
+    difference = (against - baseline).round(9)
+    sampling = np.bincount(item, correct * (n + m - correct) / ((n + m - 1) * n * m)) / size**2
+    sounds = np.bincount(item[first_rows(group_ids((item, strata.codes["stimulus"]), len(item)))])
+    error = np.sqrt(sampling + drift(sounds) ** 2)
+
+    # With few or lopsided trials the normal curve is too bold, so the error grows to fit the exact chance.
+    for number in np.flatnonzero(abs(difference) > _NEAR_A_VERDICT * error):
+        own = item == number
+        tail = exact_tail(difference[number], n[own], m[own], correct[own], float(drift(sounds[number])))
+        if _SMALLEST_TAIL < tail < 0.4:
+            error[number] = max(error[number], abs(difference[number] / ndtri(tail)))
+    # With no errors, or nothing but errors, the sampling variance is 0. The interval is then that for 0 in n trials.
+    effective_trials = 2 * size**2 / np.bincount(item, 1 / n + 1 / m)
+    least = (1 - (LEVEL / 2) ** (1 / effective_trials)) / Z
+    return {
+        "score_baseline": baseline.round(6),
+        "score_against": against.round(6),
+        "difference": difference.round(6) + 0.0,
+        "error": np.maximum(error, least),
+        "strata": size,
+    }
+
+
+def exact_tail(difference: float, n: np.ndarray, m: np.ndarray, correct: np.ndarray, spread: float) -> float:
+    """The chance of a difference at least this far out on its side, from independent hypergeometric strata and drift.
+
+    Their characteristic functions multiply, and the normal drift makes the product die away. So the tail is a short
+    sum (Gil-Pelaez's inversion, by the midpoint rule).
+    """
+    step = 2 * np.pi / _PERIOD
+    t = np.arange(0.5, 7 / spread / step) * step
+    kinds, repeats = np.unique(np.stack([n, m, correct]), axis=1, return_counts=True)
+    function = np.exp(-((spread * t) ** 2) / 2 - 1j * t * difference)
+    for (before, after, right), times in zip(kinds.T, repeats):
+        values, chances = _hypergeometric(before, after, right)
+        function *= (np.exp(1j * np.outer(t, values / len(n))) @ chances) ** times
+    above = 0.5 + step / np.pi * (function.imag / t).sum()
+    return float(above if difference > 0 else 1 - above)
+
+
+def _hypergeometric(n: float, m: float, correct: float) -> tuple[np.ndarray, np.ndarray]:
+    """The differences that one stratum could show, given its total of right answers, and their chances."""
+    mean, reach = correct * m / (n + m), 4 * min(n, m) ** 0.5 + 4
+    right = np.arange(max(0, correct - n, np.floor(mean - reach)), min(m, correct, mean + reach) + 0.5)
+    others = correct - right
+    logs = -gammaln(right + 1) - gammaln(m - right + 1) - gammaln(others + 1) - gammaln(n - others + 1)
+    chances = np.exp(logs - logs.max())
+    return right / m - others / n, chances / chances.sum()

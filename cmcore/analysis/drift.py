@@ -1,0 +1,18 @@
+"""How much a listener's true score wanders between two tests with nothing changed (docs/methods.md#drift)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# Standard deviations of a difference in the share correct. benchmarks/drift.py estimates them from real ears.
+ONE_SOUND = 0.07
+SIXTEEN_SOUNDS = 0.025
+OF_IT = 0.03  # for the whole matrix, and for a feature
+OF_PATTERN = 0.03  # in the squared distance between the roots of two rows of responses
+
+_OWN = (ONE_SOUND**2 - SIXTEEN_SOUNDS**2) / (1 - 1 / 16)
+_SHARED = ONE_SOUND**2 - _OWN
+
+
+def drift(sounds: ArrayLike) -> np.ndarray:
+    """For the mean of some number of sounds. Part of a sound's drift is its own, and averages out."""
+    return np.sqrt(_SHARED + _OWN / np.asarray(sounds))

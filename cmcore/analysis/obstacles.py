@@ -1,0 +1,63 @@
+"""The reasons that a comparison gets no verdict."""
+
+import numpy as np
+
+from cmcore import limits
+from cmcore.analysis.comparisons import Comparison, Matched, common_baseline
+from cmcore.analysis.details import levels_differ
+from cmcore.analysis.differences import Strata
+from cmcore.analysis.grouping import group_ids, totals
+from cmcore.analysis.information import NO_COUNTS
+from cmcore.analysis.scores import looks_adaptive
+from cmcore.analysis.study import Study
+from cmcore.conventions import SAME_LEVEL_DB
+
+_LEAST_SHARED = 0.2  # of the trials of at least one side
+
+
+def obstacle(study: Study, everything: Matched, comparison: Comparison) -> str | None:
+    """Why the shared strata of a comparison cannot be tested at all, if so."""
+    shared, tried = everything.shared().counts.sum(1), everything.counts.sum(1)
+    if not shared.any():
+        return "the two share no token at any SNR"
+    if any(study.trials["proportional"].to_numpy()[rows].any() for rows in comparison.rows):
+        return NO_COUNTS
+    if (shared < _LEAST_SHARED * tried).all():
+        return f"only {shared.sum():,.0f} of their {tried.sum():,.0f} trials share a token and an SNR"
+    if shared.sum() > limits.COMPARED_TRIALS:
+        return f"the limit for one comparison is {limits.COMPARED_TRIALS:,} trials"
+    if comparison.compared == "date" and levels_differ(study, comparison):
+        return f"their levels are more than {SAME_LEVEL_DB} dB apart"
+    return None
+
+
+def is_adaptive(matched: Matched) -> bool:
+    """Whether either side, or both together, gave more trials where there were more errors."""
+    strata = Strata.of(matched)
+    block = group_ids(
+        (strata.codes[name] for name in ("snr", "patient", "ear") if name in strata.codes), len(strata.trials.T)
+    )
+    sittings = np.array([len(np.unique(matched.runs["sitting"][side > 0])) for side in matched.counts])
+    # A side with its sittings marked is safe. Strata that a side lacks say nothing about it.
+    side, stratum = np.nonzero((strata.trials > 0) & (sittings == 1)[:, None])
+    arguments = block[stratum] * 2 + side, strata.trials[side, stratum], strata.correct[side, stratum]
+    return bool(len(side)) and any(looks_adaptive(group, *arguments).any() for group in (side, 0 * side))
+
+
+def uncompared_groups(study: Study) -> list[dict[str, object]]:
+    """A row for each condition that nobody has beside the baseline, since it is another group of people."""
+    baseline = common_baseline(study)
+    tested = totals(study.rows[study.rows["condition"] >= 0], ["condition", "patient"], ())
+    people = {code: set(own["patient"]) for code, own in tested.groupby("condition")}
+    others = [code for code in tested["condition"].unique() if not people[code] & people.get(baseline, people[code])]
+    return [
+        {
+            "compared": "condition",
+            "baseline": study.value("condition", baseline),
+            "against": study.value("condition", code),
+            "unit": "ear",
+            "note": "nobody was tested in both conditions, so these are separate groups of people, which a matched "
+            "comparison cannot judge",
+        }
+        for code in others
+    ]

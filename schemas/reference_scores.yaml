@@ -1,0 +1,21 @@
+# As `reference`, for all of an ear's sounds together.
+schema_type: dataframe
+coerce: true
+columns:
+  patient: {dtype: str, nullable: true, required: false}
+  date: {dtype: "datetime64[ns]", nullable: true, required: false}
+  ear: {dtype: str, nullable: true, required: false, isin: [L, R, both]}
+  condition: {dtype: str, nullable: true, required: false}
+  test: {dtype: str, nullable: true, required: false}
+  level: {dtype: float64, nullable: true, required: false}
+  snrs: {dtype: str, nullable: true}
+  error: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  reference_error: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  reference_sd: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
+  excess: {dtype: float64, nullable: true, in_range: {min_value: -1, max_value: 1}}
+  people: {dtype: float64, nullable: true, greater_than_or_equal_to: 5}
+  p_value: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  harder: {dtype: bool}
+  detectable: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  trials_left_out: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
+  note: {dtype: str, nullable: true}

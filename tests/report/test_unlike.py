@@ -1,0 +1,72 @@
+"""What page one says when tests are unlike, share little, or hide a slow decline. The values are made up."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import cmcore
+from tests.analysis.test_verdicts import scoring
+from tests.listeners import from_counts, page_text
+
+CASES = Path(__file__).parent / "cases"
+
+
+def test_a_slow_decline_is_a_decline_from_the_best_in_the_report_and_the_index(tmp_path):
+    books = [CASES / "slow-decline.xlsx", CASES / "level-changed.xlsx"]
+    cmcore.write_reports(books, tmp_path, spec="brief", formats="html", jobs=1)
+    for name in ("CI-103_2026-03-01.html", "index.html"):
+        text = page_text(tmp_path / name)
+        assert "Decline. Right ear: on 1 Mar 2026, 32 fewer" in text and "the best earlier visit" in text
+        assert "85% to 53%" in text and "the first visit" not in text and text.count("Decline") == 1
+
+
+def test_a_lowered_level_is_no_decline_and_the_conditions_are_shown(show):
+    text = show("findings, headline, history", CASES / "level-changed.xlsx")
+    assert "Decline" not in text and "at 50 dBA against that on 5 May 2026 at 60 dBA" in text
+    assert (
+        "map (P7, then P9)" in text and "10 Nov 2026 50 dBA P9 E1-E3 switched off" in text and "another level" in text
+    )
+
+
+def test_a_battery_is_two_tests(show):
+    rows = cmcore.analyze(CASES / "battery", "information")["information"]
+    assert [(row.test, round(row.score * row.trials), row.trials) for row in rows.itertuples()] == [
+        ("sounds", 19, 30),
+        ("vowels", 38, 72),
+    ]
+    text = show("headline", CASES / "battery")
+    assert "· sounds Test Correct IT Trials Sounds Chance Right ear 63%" in text and "· vowels" in text
+
+
+def test_two_levels_at_one_visit_are_shown_apart(show):
+    text = show("findings, heat_map", pd.concat([scoring(0.4, ear="R", level=50), scoring(0.8, ear="R", level=65)]))
+    assert "consonants at 50 dB Right ear: 40%" in text and "consonants at 65 dB Right ear: 80%" in text
+
+
+def test_an_adaptive_track_gets_no_verdict_from_the_snrs_that_happen_to_match(show):
+    text = show("findings", CASES / "adaptive.csv", by="patient,ear,condition")
+    assert "no verdict" in text and "only 16 of their 640 trials" in text
+
+
+def test_a_verdict_on_under_half_of_the_trials_says_so_as_does_a_condition_with_no_other(show):
+    tests = [("R", "flat", 0), ("R", "aid", 0), ("R", "aid", 6), ("R", "aid", 12), ("R", "aid", 18), ("L", "aid", 0)]
+    text = show("findings", pd.concat(scoring(0.5, 10, ear=ear, condition=name, snr=snr) for ear, name, snr in tests))
+    assert "rests on only 320 of 800 trials" in text and "Left ear, aid: nothing to compare it with" in text
+
+
+def test_a_fall_in_noise_is_flagged_though_quiet_makes_up_for_it(show):
+    scores = {("flat", np.inf): 0.6, ("aid", np.inf): 0.75, ("flat", 0): 0.5, ("aid", 0): 0.35}
+    text = show(
+        "findings", pd.concat(scoring(score, 40, condition=name, snr=snr) for (name, snr), score in scores.items())
+    )
+    assert (
+        "Worse in noise. No clear change" in text
+        and "60% to 75% in quiet, better; 50% to 35% in noise (SNR 0), worse" in text
+    )
+
+
+def test_a_reversed_feature_is_never_said_to_be_heard(show):
+    text = show("findings, headline, features", from_counts(np.roll(20 * np.eye(4), 2, 1), ["p", "k", "b", "g"]))
+    assert "told apart, but consistently misnamed" in text and "swapped in voicing (0% right)" in text
+    assert "for voicing" not in text and text.count("but misnamed") >= 2
