@@ -8,7 +8,12 @@ import pytest
 from cmcore.spec.loading import parse_spec
 from tests.listeners import ROOT
 
-RELEASED = {path: path.read_text("utf-8") for path in (ROOT / "tests" / "released").glob("*/examples.md")}
+# What a release printed and this one does not. CHANGELOG.md gives the reason for each.
+_CORRECTED = {"score,change,0.1,26,416,26": "score,change,0.1,50,800,50"}
+RELEASED = {
+    path: "\n".join(_CORRECTED.get(line, line) for line in path.read_text("utf-8").splitlines())
+    for path in (ROOT / "tests" / "released").glob("*/examples.md")
+}
 
 
 def examples_in(pages, *, slow):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from cmcore.analysis.grouping import split_rows, totals
 from cmcore.analysis.information import measured_without, stimulus_sets
@@ -10,8 +9,9 @@ from cmcore.analysis.study import Study, patient_table
 from cmcore.conventions import Z
 
 _LEAST_PLAYED = 0.25  # of the headline's sounds; with fewer, nothing is estimated
-_PRIOR_SD = 2.5  # on the logit scale, which keeps a sound with no errors finite
-_LACK_OF_FIT = 1.0  # how far a dropped sound's logit may lie from the fit
+# Both were chosen by dropping the hardest sounds from real ears that had heard them all.
+_STEEPNESS = 1.5  # hard sounds lose more of their score to noise than easy ones do
+_LACK_OF_FIT = 0.1  # the standard deviation of the dropped sounds' mean score about its estimate
 
 
 @patient_table
@@ -32,7 +32,7 @@ def curves(study: Study) -> pd.DataFrame:
     frame.loc[lacking, "estimated"] = True
     frame.loc[lacking, "stimuli"] = frame.loc[headline[lacking], "stimuli"].to_numpy()
     frame.loc[lacking, ["it", "it_low", "it_high"]] = np.nan
-    if study.pools_people or study.proportional.any():  # the fit knows only the chance of one person's trials
+    if study.pools_people or study.proportional.any():  # the estimate knows only the chance of one person's trials
         unsure = frame["estimated"] & (study.pools_people | study.proportional)
         frame.loc[unsure, ["score_low", "score_high"]] = np.nan
     return study.table(frame, "curves")
@@ -53,41 +53,24 @@ def _headline_keys(study: Study) -> np.ndarray:
 def _estimates(cells: pd.DataFrame, headline: int, wanted: list[int]) -> np.ndarray:
     """The score, low and high that some keys would have had on the headline's sounds, in its proportions.
 
-    A sound that was played counts as it was heard. One that was dropped comes from a logistic fit with a term for each
-    sound and for each SNR.
+    A sound that was played counts as it was heard. Those that were dropped fall from their score at the headline, by a
+    power of the ratio by which the others fell.
     """
     trials, correct = (
         cells.pivot(index="key", columns="stimulus", values=name).fillna(0) for name in ("count", "correct")
     )
     weights = (trials.loc[headline] / trials.loc[headline].to_numpy().sum()).to_numpy()
-    points, sounds = trials.shape
-    design = np.hstack([np.eye(points).repeat(sounds, 0), np.tile(np.eye(sounds), (points, 1))])
-    terms, covariance = _logistic_fit(design, trials.to_numpy().ravel(), correct.to_numpy().ravel())
-    estimates = []
-    for point in trials.index.get_indexer(pd.Index(wanted)):
-        rows, own = design[point * sounds : (point + 1) * sounds], trials.to_numpy()[point]
-        fitted, dropped = expit(rows @ terms), own == 0
-        score = weights @ np.where(dropped, fitted, correct.to_numpy()[point] / np.maximum(own, 1e-9))
-        slopes = weights * fitted * (1 - fitted)
-        sampling = (weights * slopes / np.maximum(own, 1))[~dropped].sum()
-        fit = (slopes * dropped) @ rows @ covariance @ rows.T @ (slopes * dropped)
-        lack_of_fit = ((_LACK_OF_FIT * slopes[dropped]) ** 2).sum()
-        # The fit rests on the same trials, so their errors add, and do not average out.
-        error = np.sqrt((np.sqrt(sampling) + np.sqrt(fit)) ** 2 + lack_of_fit)
-        inner = np.clip(score, 0.5 / own.sum(), 1 - 0.5 / own.sum())
-        low, high = expit(logit(inner) + np.array([-Z, Z]) * error / (inner * (1 - inner)))
-        estimates.append([min(score, 1), min(low, score), max(high, min(score, 1))])
-    return np.array(estimates)
+    at_headline = (correct.loc[headline] / trials.loc[headline].to_numpy().sum()).to_numpy()
+    count, right = trials.loc[wanted].to_numpy(), correct.loc[wanted].to_numpy()
+    played, dropped = count > 0, count == 0
 
+    heard = np.divide(right, count, out=np.zeros(count.shape), where=played) @ weights
+    ratio = (heard + 1e-3) / (played @ at_headline + 1e-3)
+    unheard = np.minimum(dropped @ at_headline * ratio**_STEEPNESS, dropped @ weights)
+    score = (heard + unheard).clip(0, 1)
 
-def _logistic_fit(design: np.ndarray, trials: np.ndarray, correct: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The posterior mode and its covariance, by Newton's method."""
-    terms, prior = np.zeros(design.shape[1]), np.eye(design.shape[1]) / _PRIOR_SD**2
-    for _ in range(50):
-        fitted = expit(design @ terms)
-        covariance = np.linalg.inv((design.T * trials * fitted * (1 - fitted)) @ design + prior)
-        step = covariance @ (design.T @ (correct - trials * fitted) - prior @ terms)
-        terms += step / max(1, abs(step).max())
-        if abs(step).max() < 1e-8:
-            break
-    return terms, covariance
+    smoothed = (right + 0.5) / (count + 1)
+    sampling = np.sqrt(played * smoothed * (1 - smoothed) / np.maximum(count, 1) @ weights**2)
+    carried = 1 + _STEEPNESS * unheard / np.maximum(heard, 0.01)  # an error in the ratio passes to the dropped sounds
+    reach = Z * np.hypot(carried * sampling, _LACK_OF_FIT * dropped @ weights)
+    return np.column_stack([score, (score - reach).clip(0), (score + reach).clip(max=1)])

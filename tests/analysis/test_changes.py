@@ -5,7 +5,7 @@ from scipy import stats
 
 from cmcore import InputError, analyze
 from tests.analysis.designs import visits
-from tests.listeners import SOUNDS, from_counts, listen, patient, two_sittings
+from tests.listeners import SOUNDS, from_counts, listen, two_sittings
 
 
 def changes(trials, name="changes", **options):
@@ -31,12 +31,16 @@ def test_strata_are_matched_with_equal_weight_where_pooling_has_the_wrong_sign()
     row = ears(trials).iloc[0]
     variance = (89 * 21 + 32 * 78) / (109 * 1000)
     assert row[["difference", "strata", "trials_used", "trials_left_out"]].tolist() == pytest.approx([0.1, 2, 220, 7])
-    assert row["high"] == pytest.approx(0.1 + 1.96 * variance**0.5 / 2, abs=1e-5) and row["snrs"] == "0, +6"
+    assert (
+        row["high"] == pytest.approx(0.1 + 1.96 * (variance / 4 + 0.07**2) ** 0.5, abs=1e-5) and row["snrs"] == "0, +6"
+    )
 
 
-def test_one_stratum_is_fishers_exact_test_with_the_angle_and_entropy_beside_it():
+def test_one_stratum_is_the_hypergeometric_with_drift_and_has_the_angle_and_entropy_beside_it():
     row = ears(conditions([[12, 2, 6, 0]], [[6, 0, 2, 12]])).iloc[0]
-    assert row["p_value"] == pytest.approx(stats.fisher_exact([[12, 8], [6, 14]]).pvalue, abs=0.025)
+    after = np.arange(19)  # of the 18 right answers
+    exact = stats.hypergeom.pmf(after, 40, 18, 20) @ stats.norm.cdf(-0.3, (2 * after - 18) / 20, 0.07)
+    assert row["p_value"] == pytest.approx(2 * exact, abs=1e-5)
     assert row["angle_degrees"] == pytest.approx(np.degrees(np.arccos(0.18**0.5 + 0.03**0.5)), abs=1e-3)
     assert row["angle_exceeds_chance"] and row["entropy_change"] == 0 and row["arrow"] == "tied"
 
@@ -127,11 +131,6 @@ def test_visits_and_ears_use_the_same_test():
         ]
 
 
-def test_the_seed_repeats_the_p_values():
-    first, again, other = (changes(patient(), seed=seed)["p_value"] for seed in (1, 1, 2))
-    assert first.equals(again) and not first.equals(other)
-
-
 def test_hard_tokens_with_more_trials_need_the_sitting_column():
     random, skill = np.random.default_rng(0), np.linspace(0.3, 1, 16)
     trials = pd.concat(
@@ -167,9 +166,9 @@ def test_paired_confusions_weight_strata_equally():
     assert changes(trials, "paired_confusions").loc[0, ["share_baseline", "share_against"]].tolist() == [0.5, 0.75]
 
 
-def test_the_latest_visit_is_compared_with_the_previous_and_the_first():
+def test_the_latest_visit_is_compared_with_each_earlier_one():
     rows = ears(visits([0.5] * 6, 1), "visit_changes")
-    assert list(zip(rows["baseline"], rows["against"])) == [("2026-05-01", "2026-06-01"), ("2026-01-01", "2026-06-01")]
+    assert list(zip(rows["baseline"], rows["against"])) == [(f"2026-0{n}-01", "2026-06-01") for n in range(5, 0, -1)]
 
 
 def test_history_is_measured_on_what_the_visits_share():

@@ -68,11 +68,13 @@ def test_the_anova_says_what_an_unbalanced_design_left_out(trials):
     assert row["listeners"] == 4 and row["note"].endswith("leaves out ears 4 L; stimuli p")
 
 
-def test_the_paired_tests_match_scipy(tables):
-    angles = tables["angles"]
-    for row in tables["angle_tests"].itertuples():
-        oracle = stats.ttest_rel(angles[f"{row.statistic}_against"], angles[f"{row.statistic}_baseline"])
-        assert (row.t, row.p_value) == pytest.approx((oracle.statistic, oracle.pvalue))
+def test_the_angles_are_tested_over_listeners(tables):
+    pairs = tables["cohort_changes"].query("unit == 'token'")
+    degrees = np.degrees(np.arccos(pairs[["score_baseline", "score_against"]].astype(float) ** 0.5))
+    people = degrees.groupby(pairs["patient"]).mean()
+    oracle = stats.ttest_rel(people["score_against"], people["score_baseline"])
+    row, angles = tables["angle_tests"].query("statistic == 'mean'").iloc[0], tables["angles"]
+    assert (row.t, row.p_value, row.listeners) == pytest.approx((oracle.statistic, oracle.pvalue, 5), rel=1e-4)
     assert len(angles) == 32 and (angles["mean_against"] < angles["mean_baseline"]).mean() > 0.9
 
 

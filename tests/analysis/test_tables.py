@@ -51,10 +51,8 @@ def test_confusions_outside_the_usual_groups_are_marked():
 def test_by_replaces_the_keys_and_can_name_any_column():
     trials = pd.concat([patient("1").assign(Masker="babble"), patient("2").assign(Masker="babble")])
     pooled = table(trials, "information", by="condition,masker")
-    assert pooled.columns[:3].tolist() == ["condition", "Masker", "trials"] and pooled["trials"].tolist() == [
-        1280,
-        1280,
-    ]
+    assert pooled.columns[:2].tolist() == ["condition", "Masker"] and "patient" not in pooled
+    assert pooled["trials"].tolist() == [1280, 1280]
     assert set(table(trials, "tokens", by="patient")["audibility"]) == {"undetermined"}  # SNRs are never pooled for it
     with pytest.raises(InputError, match='no column "maskr"'):
         analyze(trials, by="maskr")
@@ -148,7 +146,7 @@ def test_guessers_and_fixed_answers_are_not_called_audible(trials):
         assert "audible" not in set(table(frame.head(64 * trials).assign(response=answer), "tokens")["audibility"])
 
 
-def test_a_curve_rests_on_the_stimuli_common_to_its_points():
+def test_a_curve_is_about_the_sounds_of_its_headline():
     random, skill = np.random.default_rng(0), np.r_[[1] * 12, [0] * 4]
     tests = [
         listen(random, skill, snr=snr).query("stimulus in @SOUNDS[:@kept]")
@@ -156,7 +154,20 @@ def test_a_curve_rests_on_the_stimuli_common_to_its_points():
     ]
     assert table(pd.concat(tests), "information")["score"].tolist() == [1, 1, 0.75]
     curve = table(pd.concat(tests), "curves")
-    assert curve[["score", "stimuli", "common"]].to_numpy().tolist() == [[1, 3, False], [1, 12, True], [1, 12, True]]
+    assert curve[["stimuli", "common", "estimated"]].to_numpy().tolist() == [
+        [3, False, False],
+        [16, True, True],
+        [16, True, False],
+    ]
+    assert curve["score"].tolist() == [1, 0.75, 0.75]
+
+
+def test_a_dropped_sound_falls_faster_than_those_that_were_played():
+    quiet, noise = from_counts([[80, 20], [60, 40]], snr=np.inf), from_counts([[20, 80]], snr=0)
+    point = table(pd.concat([quiet, noise]), "curves").iloc[0]
+    # The first sound keeps a quarter of its score, so the second keeps an eighth of its 40%.
+    assert point["score"] == pytest.approx((0.2 + 0.05) / 2, abs=1e-3)
+    assert point["score_high"] - point["score"] == pytest.approx(1.96 * np.hypot(1.375 * 0.02, 0.05), abs=2e-3)
 
 
 def test_a_patient_has_the_same_results_alone_as_in_any_batch():
@@ -170,7 +181,7 @@ def test_a_patient_has_the_same_results_alone_as_in_any_batch():
         snr=3,
         date="2025-01-01",
     )
-    names = [name for name in PATIENT_TABLES if name != "reference"]
+    names = [name for name in PATIENT_TABLES if not name.startswith("reference")]
     alone, together = (
         analyze(own, names),
         analyze(pd.concat([other, patient("z", 2), own.sample(frac=1, random_state=0)]), names),

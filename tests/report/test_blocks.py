@@ -20,9 +20,9 @@ def test_findings_give_the_matched_verdict_in_plain_words(show):
 
 def test_no_clear_change_comes_with_what_could_have_been_missed(show):
     trials = pd.concat([from_counts([[40, 10], [10, 40]], condition=name) for name in ("flat", "aid")])
-    assert "(0 in 100; 95% interval −11 to +11). A change of up to 16 in 100 could have been missed." in show(
-        "findings", trials
-    )
+    # Sampling gives a variance of .0032 and the drift of two sounds .0026, so the error is 7.6 points.
+    text = show("findings", trials)
+    assert "(0 in 100; 95% interval −15 to +15). A change of up to 21 in 100 could have been missed." in text
 
 
 def test_a_decline_comes_first(show):

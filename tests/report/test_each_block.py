@@ -18,7 +18,7 @@ SAYS = {
     ],
     "audiogram": ["is 45 dB HL, in the moderate range", "Right 0 7 14* 19 21* 20 21* 23 24* NAL-R"],
     "headline": ["Right ear, flat, in quiet 80% (68 to 89)", "Right ear, aid, in quiet 95% (86 to 99)", "60 3 33%"],
-    "curves": ["quiet 0 SNR (dB)", "flat aid", "the same 3 sounds"],
+    "curves": ["quiet 0 SNR (dB)", "flat aid", "the 3 sounds of its headline"],
     "heat_map": ["flat, in quiet p b m p 10 10 b 2 18 m 20", "aid, in quiet p b m p 19 1 b 2 18 m 20"],
     "features": ["place – – place: all the stimuli are in one class", "IT Right ear, flat, in quiet Right ear, aid"],
     "sinfa": ["manner 0.918 100% 90% nasality voicing 0.098 15% 10%"],  # 0.918 bits is H(1/3)
@@ -30,9 +30,17 @@ SAYS = {
     "stimulus_changes": ["p b m", "Right ear: aid minus flat better no clear change"],
     "paired_confusions": ["Responses (%) p b m", "each upper bar is with flat, and each lower with aid"],
     "entropy_change": ["p b m Right ear flat aid"],
-    "ears": ["flat: no clear difference", "aid: with the right ear, 12 more", "Clearly better with the right ear: p."],
+    "ears": [
+        "flat: no clear difference",
+        "40% to 65% in noise (SNR 0), better",
+        "Clearly better with the right ear: p.",
+    ],
     "history": ["on 2 Mar 2026, 25 fewer syllables in 100", "5 Jan 2026", "at 0 dB SNR"],
-    "reference": ["Right ear, aid: clearly harder than for the group: p (", "The group is 5 other people."],
+    "reference": [
+        "66% were correct, against the group's 80%, which is clearly lower",
+        "group: p (52% errors, against 10%)",
+        "The group is 5 other people",
+    ],
     "cohort_effect": [
         "Patients: 3. Ears: 3.",
         "+15.0 syllables correct in 100 (95% interval +2.6 to +27.4; p = 0.035)",
