@@ -71,10 +71,10 @@ def _agreement(cells: pd.DataFrame, by: list[str], measures: pd.DataFrame) -> di
     by_chance = np.bincount(both["group"], both["count_x"] * both["count_y"], len(measures)) / trials**2
     it, low = (measures[name].fillna(measures["it_raw"]) for name in ("it", "it_low"))
     backwards = (right < by_chance) & (it >= _WORTH_NAMING) & (low > 0)
-    return {
-        "right": right.clip(0, 1),
-        "misnamed": (backwards | (low > right + _ABOVE_THE_SCORE)) & ~measures["few_trials"],
-    }
+    # Guessing within groups of sounds gives the most IT that a score can, with no wrong answer beating the right one.
+    within_groups = 1 + np.log(np.maximum(right, 1e-9)) / np.log(np.maximum(measures["classes"], 2))
+    explained = np.maximum(right + _ABOVE_THE_SCORE, within_groups)
+    return {"right": right.clip(0, 1), "misnamed": (backwards | (low > explained)) & ~measures["few_trials"]}
 
 
 def _transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.DataFrame:

@@ -171,7 +171,7 @@ def test_a_dropped_sound_falls_faster_than_those_that_were_played():
 
 
 def test_a_patient_has_the_same_results_alone_as_in_any_batch():
-    own = pd.concat([patient("m", date="2026-01-05"), patient("m", 1, date="2026-03-02")])
+    own = pd.concat([patient("m", date="2026-01-05"), patient("m", 1, date="2026-03-02")]).assign(level="65 dBA")
     other = listen(
         np.random.default_rng(1),
         0.5,

@@ -175,7 +175,10 @@ def test_a_curve_passes_through_the_headline_and_estimates_what_was_dropped():
     trials = pd.concat(scoring(scores, 1000, snr=snr) for snr, scores in truth.items())
     rows = table(trials[~(trials["stimulus"].isin(SOUNDS[:6]) & (trials["snr"] == 0))], "curves")
     assert rows["estimated"].tolist() == [True, False, False] and rows["it"].isna().tolist() == [True, False, False]
-    assert rows["score"].tolist() == pytest.approx([truth[snr].mean() for snr in rows["snr"]], abs=0.003)
+    assert rows["score"][1:].tolist() == pytest.approx([truth[6].mean(), truth[np.inf].mean()], abs=0.003)
+    kept = truth[0][6:].sum() / truth[np.inf][6:].sum()
+    assert rows["score"][0] == pytest.approx((truth[0][6:].sum() + truth[np.inf][:6].sum() * kept**1.5) / 16, abs=0.003)
+    assert rows["score_low"][0] < truth[0].mean() < rows["score_high"][0] < truth[0][6:].mean()
     assert rows["score"].iloc[-1] == table(trials, "information")["score"].iloc[-1] and set(rows["stimuli"]) == {16}
 
 
@@ -207,7 +210,9 @@ def test_a_score_and_an_it_that_pool_people_have_intervals_over_them():
     # The mean of 70% has a variance of .0035, which is that of 60 trials. For t on 5 degrees, 34.9 of them count.
     low, high = stats.binomtest(23, 34).proportion_ci().low, stats.binomtest(24, 34).proportion_ci().high
     assert [row["score_low"], row["score_high"]] == pytest.approx([low, high], abs=1e-5)
-    assert row["it"] == own["it"] and row["it_high"] - row["it_low"] > 6 * (own["it_high"] - own["it_low"])
+    without = [table(trials[trials["patient"] != n].drop(columns="patient"), "information")["it"][0] for n in range(6)]
+    reach = stats.t.ppf(0.975, 5) * np.std(without) * 5**0.5
+    assert [row["it_low"], row["it_high"]] == pytest.approx([own["it"] - reach, own["it"] + reach], abs=1e-4)
 
 
 def test_conditions_that_are_separate_groups_are_called_that(caplog):
@@ -230,3 +235,10 @@ def test_a_consistent_swap_is_marked_for_the_ear_and_for_its_feature():
     features = table(trials, "features").set_index("feature")
     assert table(trials, "information")["misnamed"][0] and features["score"]["voicing"] == 0.1
     assert features.index[features["misnamed"]].tolist() == ["voicing"]
+
+
+@pytest.mark.parametrize("size", [2, 4, 8])
+def test_guessing_within_groups_of_sounds_is_not_misnaming(size):
+    counts = np.kron(np.eye(16 // size), np.full((size, size), 50))
+    row = table(from_counts(counts), "information").iloc[0]
+    assert row["it_low"] > row["score"] + 0.1 and not row["misnamed"]

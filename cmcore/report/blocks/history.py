@@ -42,6 +42,8 @@ def _history(block: History, context: Context) -> View:
             notes.append(
                 f"Those are only {common['stimuli'].max()}, so a point can differ from its visit's full score."
             )
+        if rows["value"][rows["measure"] == "it"].hasnans:
+            notes.append("IT is left out for a visit with too few trials, or with sounds told apart but misnamed.")
         if not rows["common"].all():
             notes.append("A hollow point had other sounds, another SNR or another level, and cannot be compared.")
     # The findings already give these sentences, where a report has them.
