@@ -182,7 +182,8 @@ def hardest(stimuli: pd.DataFrame, count: int) -> list[Row]:
 
 def against_group(row: Row) -> str:
     """An ear's overall score beside the reference group's."""
-    scores = f"on the sounds and SNRs that it shares with the reference group, {percent(1 - row.error)} were correct"
+    snrs = "" if is_null(row.snrs) else f" (SNR {row.snrs})"
+    scores = f"over all that it shares with the reference group{snrs}, {percent(1 - row.error)} were correct"
     text = f"{scores}, against the group's {percent(1 - row.reference_error)}"
     if is_null(row.p_value):
         return f"{text}."

@@ -20,7 +20,7 @@ def test_findings_give_the_matched_verdict_in_plain_words(show):
 
 def test_no_clear_change_comes_with_what_could_have_been_missed(show):
     trials = pd.concat([from_counts([[40, 10], [10, 40]], condition=name) for name in ("flat", "aid")])
-    # Sampling gives a variance of .0032 and the drift of two sounds .0026, so the error is 7.6 points, and 2.8 of those are 21.4.
+    # Sampling gives a variance of .0032 and the drift of two sounds .0026, so 2.8 errors are 21.4 points.
     text = show("findings", trials)
     assert "(0 in 100; 95% interval −15 to +15). A change of up to 22 in 100 could have been missed." in text
 
