@@ -35,6 +35,11 @@ CLAIMS = {
     "castelloe_woodworth": lambda values: 880 < values["bias"][0, 0, 0] < 1000,
     "cohort_study": lambda values: values["tables"]["cohort_effect"]["low"][0] > 0,
     "jitted_pipeline": lambda values: (values["slopes"] >= 0).all() and values["transfer"][-1] > 0.99,
+    "train_a_classifier": lambda values: (
+        values["corrected"] < values["raw"] / 3
+        and values["accuracy"]["IT alone"] < 0.4 < 0.8 < values["accuracy"]["IT with cross-entropy"]
+        and values["transfer"]["IT alone", "all"].low > 0.55
+    ),
     "train_through_plsi": lambda values: values["history"][-1] < 0.8 * values["history"][0],
 }
 

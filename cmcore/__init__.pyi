@@ -30,6 +30,7 @@ from .core.simulation import Simulation as Simulation
 from .core.simulation import simulate_estimators as simulate_estimators
 from .core.sinfa import Sinfa as Sinfa
 from .core.sinfa import sinfa as sinfa
+from .core.soft import soft_counts as soft_counts
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError
 from .errors import RenderError as RenderError

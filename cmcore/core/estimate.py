@@ -1,20 +1,29 @@
 """The recommended estimate of information transfer, with an interval (docs/estimate.md)."""
 
+from collections.abc import Callable
+
 import equinox as eqx
+import jax
 import jax.numpy as jnp
-from jax.scipy.special import ndtri
+from jax.scipy.special import ndtr
 from jaxtyping import Array, Float
 
-from cmcore.core.arithmetic import divide, root, surprise
+from cmcore.core.arithmetic import divide, surprise
 from cmcore.core.batching import Counts, Matrix, for_each_matrix, nan_unless
 from cmcore.core.binomial import tail_probability
-from cmcore.core.gamma import digamma
-from cmcore.core.information import raw_transfer, sent_and_lost, total_entropy
-from cmcore.core.row_model import MODELS, posterior
+from cmcore.core.information import sent_and_lost, total_entropy
+from cmcore.core.jackknife import jackknife_transfer
+from cmcore.core.row_model import MODELS, Posterior, posterior
+from cmcore.core.thin_errors import SHARES, thinness
 
-# The interval's constants, as (lower side, upper side). benchmarks/accuracy.py checks them.
-_CORRECTION_ERROR = (0.16, 0.06)
-_CHANCE_VARIANCE = (5.0, 2.0)
+# These were chosen on the main panel of benchmarks/accuracy.py, which checks them on a fresh one.
+_FADING = 3.5  # how fast the row model's weight falls as cells fill
+_FOR_A_GUESSER = 0.6  # how much of the remaining weight the model takes when the rows are alike
+_THIN_CORRECTION = 0.8
+_SCEPTICAL_PRIOR, _SCEPTICAL_TEMPER = -3.3 * (SHARES > 0), 5
+_SAMPLING, _CHANCE = 0.84, 6.0  # multiples of two variances
+_CORRECTION_ERROR, _LOWERING_ERROR = 0.13, 0.8  # standard errors, as shares of two corrections
+_HALVINGS = 21
 
 
 class Estimate(eqx.Module):
@@ -28,8 +37,8 @@ class Estimate(eqx.Module):
 def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
     """Information transfer with little bias from five trials a row, and its interval.
 
-    The value is a weighted mean of two estimates that err in opposite directions: Grassberger's and the posterior mean
-    of a hierarchical Dirichlet model.
+    It is a weighted mean of two estimates that err in opposite directions, the jackknife and the posterior mean of a
+    hierarchical Dirichlet model, lowered where errors are spread thinly. The interval allows for doubt about that.
 
     Args:
         counts: (..., stimuli, responses), in whole trials.
@@ -48,56 +57,73 @@ def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
 
 def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     rows = counts.sum(1)
-    trials, sent = rows.sum(), total_entropy(rows)
-    stimuli, responses = (rows > 0).sum(), (counts.sum(0) > 0).sum()
-    model = posterior(counts)
-    # Grassberger's estimate needs no model once cells are well filled, but is noisy in a table of few cells.
-    weight = jnp.maximum(5 / (5 + trials / stimuli), 1 / jnp.maximum(responses, 2))
-    weight += (1 - weight) * model.alike / 2  # it is at its worst for a guesser, where the model is at its best
-    value = jnp.clip(weight * divide(trials * model.information, sent) + (1 - weight) * _grassberger(counts), 0, 1)
+    sent, model, thin = total_entropy(rows), posterior(counts), thinness(counts)
+    modelled, jackknife = divide(rows.sum() * model.information, sent), jackknife_transfer(counts)
+    plain = jnp.where(jnp.isnan(jackknife.value), modelled, jackknife.value)
+    weight = _model_weight(counts, model)
+    clustered = weight * modelled + (1 - weight) * plain
+    # An estimate for each share of thin errors. The model has made part of that correction, so the two do not add.
+    lowered = jnp.minimum(clustered, plain - _THIN_CORRECTION * divide(thin.excess, sent))
+    candidates = jnp.where(SHARES > 0, lowered, clustered)
+    lowering = clustered - candidates
+    corrections, candidates = jnp.maximum(jackknife.raw - candidates, 0), jnp.clip(candidates, 0, 1)
 
-    spread = _spread(rows[:, None] * model.probabilities)
-    freedom = jnp.maximum((stimuli - 1) * (responses - 1), 1)
-    chance = divide(freedom * (1 - value) ** 2, 4 * sent * (sent + freedom))
-    correction = raw_transfer(counts) - value
-    z = -ndtri(tail)
+    # The value moves only on strong evidence of thin errors, since following every hint would make it noisy.
+    convinced = jax.nn.softmax(thin.log_likelihood / _SCEPTICAL_TEMPER + _SCEPTICAL_PRIOR)
     strays = (counts.sum(0) - counts.max(0)).sum()  # the trials to remove for a perfect matrix
-    margins = jnp.array([1.3, 1 + divide(1.5, strays)])
-    low, high = (
-        _bound(value, z**2 * margin * spread, z**2 * ((error * correction) ** 2 + multiple * chance), side)
-        for margin, error, multiple, side in zip(margins, _CORRECTION_ERROR, _CHANCE_VARIANCE, (-1, 1))
-    )
+    value = jnp.where(strays == 0, 1, jnp.clip((convinced * candidates).sum(), 0, 1))
+
+    chances, spread = jax.nn.softmax(thin.log_likelihood), _spread(rows[:, None] * model.probabilities)
+
+    def chance_below(truths: Float[Array, " 2"]) -> Float[Array, " 2"]:
+        truth = truths[:, None]
+        sampling = _SAMPLING * spread * truth * (1 - truth) + _CHANCE * divide(1 - truth, sent) ** 2
+        correcting = (_CORRECTION_ERROR * corrections) ** 2 + (truth > candidates) * (_LOWERING_ERROR * lowering) ** 2
+        error = jnp.sqrt(sampling + correcting + 1e-14)
+        return (chances * ndtr((truth - candidates) / error)).sum(1)
+
+    low, high = _bounds(chance_below, jnp.stack([tail, 1 - tail]).astype(counts.dtype))
+    low = jnp.where(strays == 0, jnp.minimum(low, _least_if_flawless(rows, tail)), low)
     # One stray answer is no evidence against a perfect listener.
     high = jnp.where(strays <= 1, 1, high)
-    estimate = Estimate(value, jnp.clip(low, 0, value), jnp.clip(high, value, 1))
-    return nan_unless((sent > 0) & (tail > 0), estimate)
+    return nan_unless((sent > 0) & (tail > 0), Estimate(value, jnp.minimum(low, value), jnp.maximum(high, value)))
 
 
-def _grassberger(counts: Matrix) -> Float[Array, ""]:
-    """IT with each ln x replaced by G(x) = ln 2 + ψ(⌊x / 2⌋ + ½) (Grassberger 2003)."""
-
-    def departure(values: Array) -> Array:
-        # x·(G(x) − ln x). Past 100 the direct form is lost to rounding, and its series is exact enough.
-        x = jnp.maximum(values, 1)
-        even = 2 * jnp.floor(x / 2)
-        direct = jnp.log(2 / x) + digamma(even / 2 + 0.5)
-        series = 1 / (6 * jnp.maximum(even, 1) ** 2) - surprise(even, x)
-        return (values * jnp.where(x > 100, series, direct)).sum()
-
-    sent, lost = sent_and_lost(counts)
-    return 1 - divide(lost + departure(counts.sum(0)) - departure(counts), sent)
+def _model_weight(counts: Matrix, model: Posterior) -> Float[Array, ""]:
+    """The jackknife needs no help once cells are well filled. It is at its worst for a guesser among many sounds."""
+    stimuli, responses = (counts.sum(1) > 0).sum(), (counts.sum(0) > 0).sum()
+    weight = 1 / (1 + _FADING * divide(counts.sum(), stimuli * responses))
+    many = 1 - (2 / jnp.maximum(responses, 2)) ** 2
+    return weight + (1 - weight) * many * model.alike * _FOR_A_GUESSER
 
 
 def _spread(smoothed: Matrix) -> Float[Array, ""]:
-    """κ in Var(IT) = κ·IT·(1 − IT): the delta method with fixed row totals, but at least its limit at IT = 0."""
+    """κ in Var(IT) = κ·IT·(1 − IT), by the delta method with fixed row totals.
+
+    Half a nat of information is added, with the variance that goes with it, so that κ has its right limit at IT = 0.
+    """
     sent, lost = sent_and_lost(smoothed)
     loss = surprise(smoothed, smoothed.sum(0))
     mean_loss = divide((smoothed * loss).sum(1), smoothed.sum(1))
     variance = (smoothed * (loss - mean_loss[:, None]) ** 2).sum()
-    return jnp.maximum(divide(variance, jnp.maximum(sent - lost, 1e-3 * sent) * lost), divide(2.0, sent))
+    return divide(variance + 1, (jnp.maximum(sent - lost, 0) + 0.5) * lost)
 
 
-def _bound(value: Array, scaled: Array, fixed: Array, side: int) -> Float[Array, ""]:
-    """A root θ of (value − θ)² = scaled·θ·(1 − θ) + fixed, as in Wilson's interval."""
-    reach = root(scaled * value * (1 - value) + scaled**2 / 4 + (1 + scaled) * fixed)
-    return (value + scaled / 2 + side * reach) / (1 + scaled)
+def _least_if_flawless(rows: Float[Array, " stimuli"], tail: Float[Array, ""]) -> Float[Array, ""]:
+    """The IT of the worst listener who might make no error in these trials, by Fano's inequality."""
+    trials, others = rows.sum(), jnp.maximum((rows > 0).sum() - 1, 1)
+    errors = -trials * jnp.expm1(divide(jnp.log(tail), trials))
+    lost = total_entropy(jnp.stack([errors, trials - errors])) + errors * jnp.log(others)
+    return jnp.maximum(1 - divide(lost, total_entropy(rows)), 0).astype(rows.dtype)
+
+
+def _bounds(rising: Callable[[Array], Array], targets: Float[Array, " 2"]) -> tuple[Array, Array]:
+    """Where a rising function on 0 to 1 meets two targets, by bisection. Each is rounded outwards."""
+
+    def halve(_: Array, ends: tuple[Array, Array]) -> tuple[Array, Array]:
+        middle = (ends[0] + ends[1]) / 2
+        short = rising(middle) < targets
+        return jnp.where(short, middle, ends[0]), jnp.where(short, ends[1], middle)
+
+    below, above = jax.lax.fori_loop(0, _HALVINGS, halve, (jnp.zeros_like(targets), jnp.ones_like(targets)))
+    return below[0], above[1]

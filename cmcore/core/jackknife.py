@@ -33,7 +33,7 @@ def jackknife_it(counts: Counts) -> Jackknife:
         >>> print(f"{cmcore.jackknife_it([[3, 1], [0, 4]]).value:.3f}")
         0.411
     """
-    return for_each_matrix(_jackknife_it, counts, whole=True)
+    return for_each_matrix(jackknife_transfer, counts, whole=True)
 
 
 def jackknife(statistic: Callable[[Array], Array], counts: Counts) -> Jackknife:
@@ -68,7 +68,7 @@ def _jackknife(counts: Matrix, statistic: Callable[[Array], Array]) -> Jackknife
     return _summarise(raw, mean, squares, trials)
 
 
-def _jackknife_it(counts: Matrix) -> Jackknife:
+def jackknife_transfer(counts: Matrix) -> Jackknife:
     # IT = 1 − lost / sent. Removing a trial lowers each total by g(whole) − g(whole − 1) less
     # g(part) − g(part − 1), where g(x) = x ln x. Those steps give the replicate's difference directly.
     rows, columns = counts.sum(1), counts.sum(0)

@@ -17,7 +17,7 @@ from cmcore.core.batching import Matrix
 from cmcore.core.gamma import digamma, log_rising
 
 _PLAIN = [(0.0, beta) for beta in np.geomspace(0.05, 5000, 11)]
-_FAVOURING = [(ratio * beta, beta) for ratio in (0.3, 1, 3, 10, 50) for beta in (0.3, 1, 3, 10, 30)]
+_FAVOURING = [(ratio * beta, beta) for ratio in (0.5, 2, 8, 50) for beta in (0.3, 1, 3, 10, 30)]
 # Half of the prior goes to each list.
 _LOG_PRIOR = -np.log([len(pairs) for pairs in (_PLAIN, _FAVOURING) for _ in pairs])
 _ALPHA, _BETA = np.array(_PLAIN + _FAVOURING).T

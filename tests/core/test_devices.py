@@ -19,6 +19,7 @@ FUNCTIONS = {
     "expected_it": partial(cmcore.expected_it, trials_per_row=5),
     "hellinger_angle": lambda counts: cmcore.hellinger_angle(counts, counts[0]),
     "binomial_interval": lambda counts: cmcore.binomial_interval(counts, counts + 1),
+    "soft_counts": partial(cmcore.soft_counts, np.arange(9)),
     "kmeans": partial(cmcore.kmeans, n_clusters=3, key=KEY),
     "plsi": partial(cmcore.plsi, n_groups=3, key=KEY),
     "choose_n_groups": partial(cmcore.choose_n_groups, most=2, key=KEY),

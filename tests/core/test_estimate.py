@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special
+from scipy import special, stats
 
 import cmcore
-from cmcore.core import estimate, gamma, row_model
+from cmcore.core import gamma, row_model, thin_errors
 from tests.core.strategies import matrices
 from tests.listeners import iowa
 
@@ -29,16 +29,29 @@ def test_confidence_in_percent_is_refused():
         cmcore.estimate_it(np.eye(2), 95.0)
 
 
-def test_grassbergers_estimate_follows_his_recurrence():
-    table = np.zeros(400)
-    table[1] = -np.euler_gamma - np.log(2)
-    for count in range(2, 400):
-        table[count] = table[count - 1] + (count % 2 == 0) * 2 / (count - 1)
-    counts = np.array([[150, 3, 1], [40, 201, 2]])
-    rows = counts.sum(1)
-    lost = counts.sum(0) @ table[counts.sum(0)] - (counts * table[counts]).sum()
-    sent = special.xlogy(rows, rows.sum() / rows).sum()
-    assert estimate._grassberger(jax.numpy.asarray(counts, float)) == pytest.approx(1 - lost / sent, abs=1e-5)
+@pytest.mark.parametrize("rate", [0.002, 0.05, 0.3, 1, 3])
+def test_the_excess_of_thin_errors_is_the_jackknifes_bias_on_poisson_cells(rate):
+    x = np.arange(1, 60)
+    jackknifed = x * (special.xlogy(x, x) - special.xlogy(x - 1, x - 1) - 1)
+    bias = stats.poisson.pmf(x, rate) @ jackknifed - rate * np.log(rate)
+    assert thin_errors.excess_for_each(jax.numpy.float32(rate)) == pytest.approx(
+        bias / stats.poisson.pmf(1, rate), abs=0.06
+    )
+
+
+def test_errors_that_never_repeat_are_judged_thin_and_those_that_do_are_not():
+    scattered = 20 * np.eye(30) + sum(np.roll(np.eye(30), shift, 1) for shift in (1, 2, 3))
+    repeated = scattered + np.roll(np.eye(30), 1, 1) + np.roll(np.eye(30), 2, 1)
+    assert thin_errors.thinness(jax.numpy.asarray(scattered)).log_likelihood.argmax() == 4
+    assert thin_errors.thinness(jax.numpy.asarray(repeated)).log_likelihood.argmax() == 0
+
+
+@pytest.mark.parametrize("trials", [5, 10, 50])
+def test_even_errors_among_40_sounds_are_covered(trials):
+    truth = np.where(np.eye(40), 0.85, 0.15 / 39)
+    result = cmcore.estimate_it(np.random.default_rng(0).multinomial(trials, truth, (200, 40)))
+    value = cmcore.information_transfer(truth)
+    assert ((result.low <= value) & (value <= result.high)).mean() >= 0.85
 
 
 @given(st.floats(1e-5, 1e4), st.sampled_from([0, 1, 2, 7, 500, 100_000]))
@@ -79,7 +92,7 @@ def test_a_perfect_matrix_reaches_1_with_an_interval_that_is_not_empty(size):
     # Its lower end is near the IT of a listener at the exact lower bound of the score, with errors spread evenly.
     worst = 0.025 ** (1 / (10 * size))
     floor = cmcore.information_transfer(np.where(np.eye(size), worst, (1 - worst) / (size - 1)))
-    assert result.high == 1 and abs(result.low - floor) < 0.06
+    assert result.value == result.high == 1 and abs(result.low - floor) < 0.06
 
 
 @pytest.mark.parametrize(("size", "trials"), [(2, 40), (3, 25), (16, 5), (16, 10), (16, 40)])

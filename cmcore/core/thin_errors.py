@@ -1,0 +1,37 @@
+"""How much of a matrix's error is spread thinly over all responses, judged by its rare cells (docs/estimate.md).
+
+Errors that go to a few responses fill many cells twice for each that they fill once. Thin ones hardly ever repeat.
+"""
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from cmcore.core.batching import Matrix
+
+SHARES = np.linspace(0, 1, 5)  # of the cells with one trial, those that thin errors might have filled
+_REPEATS = 0.67  # cells with two trials for each with one, where errors go to a few responses
+
+
+class Thinness(eqx.Module):
+    """For each of `SHARES`, its log likelihood, and the nats by which it leaves the jackknife's N·I too high."""
+
+    log_likelihood: Float[Array, " shares"]
+    excess: Float[Array, " shares"]
+
+
+def thinness(counts: Matrix) -> Thinness:
+    shares, most = jnp.asarray(SHARES, counts.dtype), counts.max(1)
+    singles = (counts == 1).sum()
+    doubles = (counts == 2).sum() - (most == 2).sum()  # a row's commonest response is seldom an error
+    empty = jnp.maximum((most > 0).sum() * (counts.sum(0) > 0).sum() - (counts > 0).sum(), 1)
+    # Thin errors are Poisson in every cell, so their rate is the ratio of the cells with one to those with none.
+    rate = (shares * singles + 1e-3) / empty
+    expected_doubles = (singles + 0.5) * ((1 - shares) * _REPEATS + shares * rate / 2) + 1e-3
+    return Thinness(doubles * jnp.log(expected_doubles) - expected_doubles, shares * singles * excess_for_each(rate))
+
+
+def excess_for_each(rate: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """The jackknife's bias in Σ x·ln x over Poisson cells, for each that holds one trial, to within 0.06."""
+    return jnp.log1p(jnp.exp(-1 - rate**2) / rate)
