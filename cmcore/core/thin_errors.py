@@ -33,5 +33,8 @@ def thinness(counts: Matrix) -> Thinness:
 
 
 def excess_for_each(rate: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
-    """The jackknife's bias in Σ x·ln x over Poisson cells, for each that holds one trial, to within 0.06."""
+    """The jackknife's bias in Σ x·ln x over Poisson cells, for each that holds one trial.
+
+    It is close up to a rate of 1. Beyond that the bias turns slightly negative, and this gives none.
+    """
     return jnp.log1p(jnp.exp(-1 - rate**2) / rate)

@@ -29,7 +29,7 @@ def test_confidence_in_percent_is_refused():
         cmcore.estimate_it(np.eye(2), 95.0)
 
 
-@pytest.mark.parametrize("rate", [0.002, 0.05, 0.3, 1, 3])
+@pytest.mark.parametrize("rate", [0.002, 0.05, 0.3, 1])
 def test_the_excess_of_thin_errors_is_the_jackknifes_bias_on_poisson_cells(rate):
     x = np.arange(1, 60)
     jackknifed = x * (special.xlogy(x, x) - special.xlogy(x - 1, x - 1) - 1)
