@@ -50,7 +50,7 @@ def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
     Example:
         >>> estimate = cmcore.estimate_it([[90, 10], [10, 90]])
         >>> print(f"{estimate.low:.1f} < {estimate.value:.1f} < {estimate.high:.1f}")
-        0.4 < 0.5 < 0.7
+        0.4 < 0.5 < 0.6
     """
     return for_each_matrix(_estimate_it, counts, tail_probability(confidence), whole=True, cost=MODELS)
 
