@@ -16,6 +16,7 @@ from cmcore.analysis.study import Study
 from cmcore.conventions import Z_POWER, Z
 from cmcore.core.conversion import as_float
 from cmcore.core.estimate import estimate_it
+from cmcore.core.information import information_transfer
 from cmcore.core.row_model import posterior
 from cmcore.core.simulation import simulate_estimators
 from cmcore.errors import InputError, option
@@ -76,7 +77,7 @@ def _listener(score: float | None, stimuli: int) -> tuple[np.ndarray, float]:
 
 
 def _pilot(trials: pd.DataFrame) -> tuple[np.ndarray, float]:
-    """The smoothed rows of a pilot. Its raw rows would look more consistent than the listener is."""
+    """A pilot's rows, smoothed until they have its estimated IT. Raw rows look more consistent than a listener is."""
     study = Study(check_trials(trials).told(), Settings())
     if len(study.keys) > 1 or study.rows["stimulus"].nunique() < 2 or study.proportional.any():
         raise InputError(
@@ -84,8 +85,11 @@ def _pilot(trials: pd.DataFrame) -> tuple[np.ndarray, float]:
             "Choose one ear, condition and SNR."
         )
     counts = totals(study.rows, ["stimulus", "response"]).pivot(index="stimulus", columns="response", values="count")
-    smoothed = jax.jit(posterior)(as_float(counts.fillna(0).to_numpy())).probabilities
-    return np.asarray(smoothed), (study.rows["correct"].sum() + 1) / (study.rows["count"].sum() + 2)
+    cells = counts.fillna(0).to_numpy()
+    raw, smoothed = cells / cells.sum(1, keepdims=True), np.asarray(jax.jit(posterior)(as_float(cells)).probabilities)
+    blends = raw + np.linspace(0.1, 1, 10)[:, None, None] * (smoothed - raw)
+    misfits = abs(information_transfer(blends * cells.sum(1, keepdims=True)) - estimate_it(cells).value)
+    return blends[int(misfits.argmin())], (study.rows["correct"].sum() + 1) / (study.rows["count"].sum() + 2)
 
 
 def _for_score(goal: str, wanted: float, score: float, stimuli: int) -> Callable[[int], float]:
