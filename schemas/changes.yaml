@@ -32,6 +32,7 @@ columns:
   angle_exceeds_chance: {dtype: boolean, nullable: true}
   arrow: {dtype: str, nullable: true, isin: ["no error", "↓↓", "↓↑", "↑↓", "↑↑", "tied"]}
   strata: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
+  stimuli: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   trials_used: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   trials_left_out: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   snrs: {dtype: str, nullable: true}

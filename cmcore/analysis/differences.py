@@ -63,6 +63,7 @@ def differences(strata: Strata, item: np.ndarray) -> dict[str, np.ndarray]:
         "difference": difference.round(6) + 0.0,
         "error": np.maximum(error, least),
         "strata": size,
+        "stimuli": sounds,
     }
 
 

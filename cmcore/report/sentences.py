@@ -106,9 +106,10 @@ def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
 def _scores(comparison: pd.DataFrame, noun: str) -> str:
     """The scores before and after: in quiet and in noise, each with its own verdict, if there are both."""
     parts = records(comparison[comparison["unit"].isin(["quiet", "noise"])]) or [whole_ear(comparison)]
-    texts = []
+    texts, sounds = [], whole_ear(comparison).stimuli
     for part in parts:
         where = {"quiet": " in quiet", "noise": f" in noise (SNR {part.snrs})", "ear": ""}[part.unit]
+        where += f" on only {part.stimuli:.0f} of the {sounds:.0f} sounds" if part.stimuli < sounds else ""
         outcome = f", {part.verdict.replace('change', noun)}" if len(parts) > 1 else ""
         texts.append(f"{percent(part.score_baseline)} to {percent(part.score_against)}{where}{outcome}")
     return f"On what both share: {'; '.join(texts)}."

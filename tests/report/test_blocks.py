@@ -25,6 +25,11 @@ def test_no_clear_change_comes_with_what_could_have_been_missed(show):
     assert "(0 in 100; 95% interval −15 to +15). A change of up to 22 in 100 could have been missed." in text
 
 
+def test_a_score_in_noise_says_when_it_is_of_fewer_sounds(show):
+    text = show("findings", patient(ears="L").query("snr > 0 or stimulus not in ['p', 't', 'k']"))
+    assert "in noise (SNR 0) on only 13 of the 16 sounds" in text and text.count(" on only ") == 1
+
+
 def test_a_decline_comes_first(show):
     text = show("findings, history", pd.concat([visits([0.3, 0.9], 1), visits([0.9, 0.3], 1, "L")]))
     assert "Findings Decline. Left ear: on 1 Feb 2026" in text and "than on 1 Jan 2026, the previous visit" in text
