@@ -1,7 +1,9 @@
 """Sizes past which input is refused. All are well above real use (docs/inputs.md lists them)."""
 
 TEXT_FILE_BYTES = 1_000_000_000
-JSON_BYTES = 100_000_000
+JSON_BYTES = 100_000_000  # and for XML and logs
+XML_DEPTH = 50
+XML_ELEMENTS = 3_000_000
 WORKBOOK_BYTES = 500_000_000  # once unzipped
 TABLE_CELLS = 400_000_000
 SHEET_CELLS = 40_000_000
@@ -28,5 +30,6 @@ SPEC_BYTES = 200_000
 SPEC_DEPTH = 20
 SPEC_VALUES = 20_000  # once aliases are expanded
 SPEC_BLOCKS = 200
+CATALOGUE_BYTES = 2_000_000
 LOGO_BYTES = 10_000_000
 LOGO_PIXELS = 25_000_000

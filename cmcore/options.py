@@ -124,6 +124,14 @@ class TrialOptions(FileOptions):
     trials_per_row: Annotated[
         int | None, Field(ge=1, le=1_000_000), Flag("N", "Turn a matrix of percentages into counts.")
     ] = None
+    answers: Annotated[
+        Literal["open", "closed"] | None,
+        Flag("open|closed", "Whether words were answered freely, and are scored by phoneme, or chosen from a set."),
+    ] = None
+    pronunciations: Annotated[Source, Flag("FILE", "Words with their IPA, where the lexicon lacks them.")] = None
+    test_language: Annotated[
+        Text | None, Flag("en|es|de", "The language of the words and sounds. By default, the report's.")
+    ] = None
     only: Annotated[
         dict[Text, Texts], Flag("COLUMN=VALUES", "Keep these trials, as in snr=0,quiet.", repeats=True)
     ] = {}
@@ -138,6 +146,9 @@ class AnalysisOptions(Options):
         None
     )
     baseline: Annotated[Text | None, Flag("VALUE", "What the others are compared against.")] = None
+    between: Annotated[
+        Text | None, Flag("COLUMN", "Groups of listeners, by a column of the trials or of the patients file.")
+    ] = None
     seed: Annotated[int, Flag("N", "The seed of whatever is shuffled or simulated.")] = 0
     features: Annotated[Source, Flag("NAME_OR_FILE", "A feature table, such as miller-nicely.")] = "english"
     clusters: Annotated[_Size, Flag("N", "A cohort's number of k-means clusters.")] = 4
@@ -155,6 +166,7 @@ class SpecOption(Options):
 class RunOptions(AnalysisOptions, TrialOptions, SpecOption):
     """All that `report` and `analyze` share. Those declared here depend on the machine, so no spec holds them."""
 
+    language: Annotated[Source, Flag("en|es|de|FILE", "The language of reports, or a catalogue of your own.")] = None
     reference: Annotated[Source, Flag("FILES", "A reference group's trials.", repeats=True)] = None
     device: Annotated[Literal["cpu", "gpu"] | None, Flag("cpu|gpu", "Where the statistics run.")] = None
     scheduler: Annotated[Text | None, Flag("ADDRESS", "Send patients' data to this Dask cluster.")] = None

@@ -1,0 +1,1 @@
+"""A catalogue of translations for each language."""
