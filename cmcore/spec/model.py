@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from cmcore import limits
 from cmcore.models import Model, Text, Texts
 from cmcore.options import AnalysisOptions, TrialOptions
-from cmcore.spec import cohort_blocks  # noqa: F401 (its models join BLOCKS)
+from cmcore.spec import cohort_blocks, word_blocks  # noqa: F401 (their models join BLOCKS)
 from cmcore.spec.blocks import BLOCKS, Block
 
 VERSION = 1
