@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 import cmcore
+from cmcore.cli.clinic import clinic
 from cmcore.cli.console import print_table, progress, say, show_notes
 from cmcore.cli.options import with_flags
 from cmcore.cli.startup import prepare
@@ -147,6 +148,9 @@ def plan(
         print_table(result)
     else:
         write_new(output, csv_file(result))
+
+
+app.command()(clinic)
 
 
 @app.command("spec")
