@@ -1,0 +1,108 @@
+"""Lines up what was heard with what was said: words in a sentence, and phonemes in a word."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from math import inf
+
+from cmcore.sounds.phonemes import Phonemes, is_vowel, unlikeness
+
+# A changed phoneme costs 1 to 1.5. So it is cheaper than one left out and one added, and two changes are dearer.
+_CHANGE, _FOR_UNLIKENESS = 1.0, 0.5
+# Vowels hold a word in place: "top" heard as "at" has not kept its /t/.
+_CONSONANT_GAP, _VOWEL_GAP = 1.0, 1.5
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Alignment:
+    heard: tuple[str | None, ...]  # for each phoneme that was said; None where it was left out
+    added: int
+    cost: float
+
+
+@lru_cache(maxsize=2**16)
+def align(said: Phonemes, heard: Phonemes) -> Alignment:
+    """The alignment of least cost, in which like sounds are cheaper and a vowel never stands for a consonant."""
+    if said == heard:
+        return Alignment(heard, 0, 0.0)
+    costs = _least_costs(said, heard)
+    row, column = len(said), len(heard)
+    paired: list[str | None] = []
+    while row:
+        here, phoneme = costs[row][column], said[row - 1]
+        if abs(here - costs[row - 1][column] - _gap(phoneme)) < _TIE:
+            paired.append(None)
+            row -= 1
+        elif abs(here - costs[row][column - 1] - _gap(heard[column - 1])) < _TIE:
+            column -= 1
+        else:
+            paired.append(heard[column - 1])
+            row, column = row - 1, column - 1
+    added = len(heard) - len(said) + paired.count(None)
+    return Alignment(tuple(reversed(paired)), added, costs[-1][-1])
+
+
+def _least_costs(said: Phonemes, heard: Phonemes) -> list[list[float]]:
+    """The cost of aligning each beginning of one with each beginning of the other."""
+    additions = [_gap(phoneme) for phoneme in heard]
+    above = [0.0]
+    for addition in additions:
+        above.append(above[-1] + addition)
+    costs = [above]
+    for phoneme in said:
+        omission = _gap(phoneme)
+        row = [above[0] + omission]
+        for other, addition, diagonal, up in zip(heard, additions, above, above[1:]):
+            row.append(min(diagonal + _change(phoneme, other), up + omission, row[-1] + addition))
+        costs.append(row)
+        above = row
+    return costs
+
+
+@cache
+def _gap(phoneme: str) -> float:
+    return _VOWEL_GAP if is_vowel(phoneme) else _CONSONANT_GAP
+
+
+@cache
+def _change(said: str, heard: str) -> float:
+    if said == heard:
+        return 0.0
+    return _CHANGE + _FOR_UNLIKENESS * unlikeness(said, heard) if is_vowel(said) == is_vowel(heard) else inf
+
+
+def words_in_order(
+    said: Sequence[str], heard: Sequence[str], alike: Callable[[str, str], bool]
+) -> list[tuple[range, range]]:
+    """The most words of a sentence that an answer has in order, as their places in each.
+
+    Two words may be written as one, as "rear view" and "rearview" are.
+    """
+    # For each pair of places, the most words that can be matched from there on, and the step to take.
+    best = {(row, column): (0, 0, 0) for row in range(len(said) + 1) for column in range(len(heard) + 1)}
+    for row in reversed(range(len(said))):
+        for column in reversed(range(len(heard))):
+            steps = [
+                (down + best[row + down, column + across][0], down, across)
+                for down, across in _joins(said[row : row + 2], heard[column : column + 2], alike)
+            ]
+            skips = [(best[row + 1, column][0], 1, 0), (best[row, column + 1][0], 0, 1)]
+            best[row, column] = max(steps + skips, key=lambda step: step[0])
+
+    found, row, column = [], 0, 0
+    while best[row, column][0]:
+        _, down, across = best[row, column]
+        if down and across:
+            found.append((range(row, row + down), range(column, column + across)))
+        row, column = row + down, column + across
+    return found
+
+
+def _joins(said: Sequence[str], heard: Sequence[str], alike: Callable[[str, str], bool]) -> list[tuple[int, int]]:
+    """How many words of each, from their starts, can stand for each other."""
+    if alike(said[0], heard[0]):
+        return [(1, 1)]
+    if len(said) == 2 and said[0] + said[1] == heard[0].replace("-", ""):
+        return [(2, 1)]
+    return [(1, 2)] if len(heard) == 2 and heard[0] + heard[1] == said[0].replace("-", "") else []

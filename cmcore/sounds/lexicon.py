@@ -1,0 +1,145 @@
+"""How words are pronounced: by the user's own list, or else by the lexicon of their language."""
+
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing
+from functools import cache, lru_cache
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+
+from cmcore.errors import InputError
+from cmcore.sounds.phonemes import Phonemes, split_ipa
+
+Pronunciations = tuple[Phonemes, ...]
+OwnWords = tuple[tuple[str, str], ...]  # a user's words, each with its IPA
+
+# Of the two German lexicons, this one has the words with ß, and keeps long vowels and diphthongs.
+_DATABASES = {"en": "lexicon.db", "es": "lexicon.db", "de": "espeak/lexicon.db"}
+_MOST_SUGGESTED = 3
+
+
+class Lexicon:
+    """The words of one language. They are read as they are asked for, since a test uses few of them."""
+
+    def __init__(self, language: str, own: OwnWords = ()) -> None:
+        self.language, _, region = language.lower().replace("_", "-").partition("-")
+        self._seseo = self.language == "es" and region not in ("", "es")
+        self._known = self._parsed(_corrections(self.language)) | self._parsed(own)
+        self._own = [word for word, _ in own]
+
+    def _parsed(self, entries: OwnWords) -> dict[str, Pronunciations]:
+        forms = defaultdict(list)
+        for word, ipa in entries:
+            forms[word].append(self.phonemes_of(ipa))
+        return {word: tuple(dict.fromkeys(own)) for word, own in forms.items()}
+
+    def phonemes_of(self, ipa: str) -> Phonemes:
+        """Outside Spain, "caza" sounds like "casa"."""
+        return split_ipa(ipa.replace("θ", "s") if self._seseo else ipa, self.language)
+
+    def learn(self, words: Iterable[str]) -> None:
+        """Looks up many words in one pass, as the database has no index."""
+        wanted = {part for word in words for part in (word, *word.split("-"))} - self._known.keys()
+        if wanted:
+            found = self._parsed(_entries(self.language, wanted))
+            self._known |= dict.fromkeys(wanted, ()) | found
+
+    def pronunciations(self, word: str) -> Pronunciations:
+        """Those of a word in small letters, or of IPA between slashes. A word that is not known has none."""
+        if word.startswith("/"):
+            return (self.phonemes_of(word.strip("/")),)
+        if word not in self._known:
+            self.learn([word])
+        if self._known[word] or "-" not in word:
+            return self._known[word]
+        parts = [self.pronunciations(part) for part in word.split("-")]
+        return (tuple(phoneme for forms in parts for phoneme in forms[0]),) if all(parts) else ()
+
+    def likely_spellings(self, word: str, near: Iterable[str] = ()) -> tuple[str, ...]:
+        """The known words that are fewest slips away. Among equals, those `near` and then everyday ones lead."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        near, everyday = list(near), everyday_words(self.language)
+        slips = 1 if len(word) < 4 else 2
+        found = [
+            (distance, spelling)
+            for spellings in (_spellings(self.language), self._own)
+            for spelling, distance, _ in process.extract(
+                word, spellings, scorer=OSA.distance, score_cutoff=slips, limit=None
+            )
+            if distance
+        ]
+
+        def rank(entry: tuple[float, str]) -> tuple[object, ...]:
+            distance, spelling = entry
+            from_near = min((OSA.distance(spelling, other) for other in near), default=0)
+            return distance, spelling not in near, spelling not in everyday, from_near, spelling
+
+        return tuple(dict.fromkeys(spelling for _, spelling in sorted(found, key=rank)))[:_MOST_SUGGESTED]
+
+
+@lru_cache(maxsize=8)
+def lexicon_of(language: str, own: OwnWords = ()) -> Lexicon:
+    return Lexicon(language, own)
+
+
+def has_lexicon(language: str) -> bool:
+    return language in _DATABASES
+
+
+@cache
+def everyday_words(language: str) -> dict[str, str]:
+    """A short, model-made list of common and harmless words, in small letters, each with its line in the list."""
+    return {line.split()[0].lower(): line for line in _lines(f"everyday-{language}.txt")}
+
+
+def _corrections(language: str) -> OwnWords:
+    """Words that the lexicon lacks or has wrong."""
+    return tuple((word, ipa) for word, ipa in map(str.split, _lines(f"corrections-{language}.txt")))
+
+
+def _lines(name: str) -> list[str]:
+    path = files("cmcore.sounds").joinpath(name)
+    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
+    return [line for line in lines if not line.startswith("#")]
+
+
+def _query(language: str, query: str, *values: str) -> list[tuple[str, ...]]:
+    if not has_lexicon(language):
+        return []
+    package = find_spec(f"gruut_lang_{language}")
+    if package is None or package.origin is None:
+        raise InputError(f'Scoring words in this language needs its lexicon: pip install "cmcore[{language}]"')
+    address = (Path(package.origin).parent / _DATABASES[language]).as_uri()
+    with closing(sqlite3.connect(f"{address}?mode=ro&immutable=1", uri=True)) as database:
+        return database.execute(query, values).fetchall()
+
+
+@cache
+def _spellings(language: str) -> list[str]:
+    return [word for (word,) in _query(language, "select word from word_phonemes")]
+
+
+def _entries(language: str, words: set[str]) -> OwnWords:
+    query = "select word, phonemes, role from word_phonemes where word in (select value from json_each(?)) order by id"
+    rows = _query(language, query, json.dumps(list(words)))
+    if language == "en":
+        # A weak form would make "for" sound like "fur". Those of "a" and "the" have a role, and are kept.
+        stressed = {word for word, ipa, _ in rows if "ˈ" in ipa}
+        rows = [(word, ipa, role) for word, ipa, role in rows if "ˈ" in ipa or role or word not in stressed]
+    return tuple((word, _regular(language, word, ipa)) for word, ipa, _ in rows)
+
+
+def _regular(language: str, word: str, ipa: str) -> str:
+    """A lexicon's entry, with its phonemes as a tester counts them."""
+    if language == "en":  # "fire" and "sour" end in a consonant
+        return re.sub("(?<=aɪ|aʊ|ɔɪ) ɚ", " r", ipa)
+    if language == "es":  # a glide is a vowel, but for the consonant that starts a syllable, as in "cónyuge"
+        return ipa if re.search("[bdns]y", word) else re.sub("(?<=[^aeiou] )ʝ|(?<=. )ʝ$", "i", ipa)
+    joined = re.sub("(?<=[^ʊ] )ɐ(?= )|(?<=ʊ )ɐ", "ʁ", ipa).replace(" ", "")
+    return joined.replace("xs", "ks") if re.search("chs(e[ln]?|es?t?)?$", word) else joined
