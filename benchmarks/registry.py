@@ -81,7 +81,7 @@ def registry_rows(folder: Path) -> Rows:
 
     keys = ["patient", "ear", "condition", "snr", "stimulus", "response"]
     ours, theirs = fastest(
-        lambda: cell_counts(Study(load_trials(large, TrialOptions(), TrialOptions()).frame, Settings())),
+        lambda: cell_counts(Study(load_trials(large, TrialOptions()).frame, Settings())),
         lambda: pd.read_csv(large, dtype={"snr": str}).groupby(keys, dropna=False).size(),
         repeats=2,
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmarks.core import core_rows
 from benchmarks.docs import markdown, rewrite
+from benchmarks.exports import export_rows
 from benchmarks.gpu import gpu_command_rows, gpu_rows
 from benchmarks.measuring import duration, process
 from benchmarks.refusals import refusal_rows
@@ -21,7 +22,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="for PLSI and k-means on real tokens")
     parser.add_argument(
-        "--only", action="append", choices=("core", "registry", "report", "batch", "refusals", "gpu", "gpu-commands")
+        "--only",
+        action="append",
+        choices=("core", "registry", "report", "batch", "refusals", "exports", "gpu", "gpu-commands"),
     )
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
@@ -29,7 +32,7 @@ def main() -> None:
         folder = Path(scratch)
         parts = {"core": core_rows(options.data), "registry": registry_rows(folder), "report": report_rows(folder)}
         parts |= {"batch": batch_rows(folder), "gpu": gpu_rows(), "gpu-commands": gpu_command_rows(folder)}
-        parts["refusals"] = refusal_rows(folder)
+        parts |= {"refusals": refusal_rows(folder), "exports": export_rows(folder)}
         for name in options.only or parts:
             if not (rows := list(parts[name])):
                 print(f"{name}: no GPU was found.\n")

@@ -2,6 +2,7 @@
 
 import codecs
 import inspect
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WithJsonSchema
 
-from cmcore.errors import Faults, choices, option, quoted
+from cmcore.errors import Faults, option, quoted
 from cmcore.models import Model, Text, Texts, explain
-from cmcore.roles import SPELLINGS
+from cmcore.program import Program
+from cmcore.roles import check_roles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A name or path. From Python it may also be a frame, which is checked when it is loaded.
@@ -52,10 +54,8 @@ def _code_page(name: str) -> str:
         raise ValueError(f"got {quoted(name)}; expected a code page, such as cp1250") from None
 
 
-def _roles(columns: dict[str, str]) -> dict[str, str]:
-    for role in columns.keys() - SPELLINGS.keys():
-        raise ValueError(f"{quoted(role)} is not a role. {choices(role, SPELLINGS)}")
-    return columns
+def _from_json(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def _sizes(value: object) -> object:
@@ -103,24 +103,37 @@ class FileOptions(Options):
 
     columns: Annotated[
         dict[Text, Text],
-        AfterValidator(_roles),
+        AfterValidator(check_roles),
         Flag("ROLE=NAME", "The column that has a role, as in stimulus=C.", "--column", repeats=True),
     ] = {}
     date_order: Annotated[Literal["day", "month"] | None, Flag("day|month", "Which comes first in 03/04/2026.")] = None
     encoding: Annotated[
         Annotated[Text, AfterValidator(_code_page)] | None, Flag("NAME", "The code page of text files, such as cp1250.")
     ] = None
+    ids: Annotated[
+        dict[Text, Text],
+        Flag(
+            "FROM=TO", "Match an id in the audiograms or the patients file to one in the trials.", "--id", repeats=True
+        ),
+    ] = {}
 
 
 class TrialOptions(FileOptions):
     """How to read trials, and which to keep. This is a spec's `input`."""
 
     labels: Annotated[dict[Text, Text], Flag("FROM=TO", "Respell a label, as in c=sh.", "--label", repeats=True)] = {}
+    choices: Annotated[
+        _Names | None, Field(min_length=1), Flag("LABELS", "The buttons from number 0, as in ba,da,ga.")
+    ] = None
+    programs: Annotated[
+        list[Annotated[Program, BeforeValidator(_from_json)]],
+        Flag("JSON", "A format of your own. It is easier to write in a spec.", "--program-format", repeats=True),
+    ] = []
     name: Annotated[Text | None, Flag("PATTERN", 'What file or sheet names mean: "{patient}_{date}_{ear}".')] = None
     values: Annotated[
         Literal["counts", "percent"] | None, Flag("counts|percent", "What a matrix whose rows total 100 holds.")
     ] = None
-    token_rows: Annotated[Text | None, Flag("PATTERN", 'For a matrix of tokens: "{stimulus}_{talker}".')] = None
+    token_rows: Annotated[Text | None, Flag("PATTERN", 'Where the sound is in a token: "{stimulus}_{talker}".')] = None
     trials_per_row: Annotated[
         int | None, Field(ge=1, le=1_000_000), Flag("N", "Turn a matrix of percentages into counts.")
     ] = None
@@ -160,7 +173,7 @@ class AnalysisOptions(Options):
 
 
 class SpecOption(Options):
-    spec: Annotated[Source, Flag("NAME_OR_FILE", "clinical, brief, implant, cohort, or a YAML file.")] = None
+    spec: Annotated[Source, Flag("NAME_OR_FILE", "clinical, brief, implant, handout, cohort, or a YAML file.")] = None
 
 
 class RunOptions(AnalysisOptions, TrialOptions, SpecOption):

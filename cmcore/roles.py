@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
-from cmcore.errors import Faults, InputError, listed, option, quoted
+from cmcore.errors import Faults, InputError, choices, listed, option, quoted
 
+Value = TypeVar("Value")
 KEYS = ("patient", "date", "ear", "condition", "snr", "test")
 DETAILS = ("level", "list", "map", "transducer", "notes")  # of how a test was given
 TRIAL_COLUMNS = (*KEYS[:-1], "sitting", "token", "stimulus", "response", "count", "proportional", "test")
@@ -39,6 +41,7 @@ SPELLINGS = {
     "map": "map",
     "transducer": "transducer",
     "notes": "notes",
+    "correct": "correct",  # the file's own marks, which are only checked
 }
 # Headings that take a role only where no better one does, in order of preference.
 _SECOND_BEST = {
@@ -46,6 +49,8 @@ _SECOND_BEST = {
         "mrn medicalrecordnumber hospitalnumber patientno patientnumber subjectno subjectnumber participantnumber",
         "patientname subjectname listenername participantname",
     ),
+    "stimulus": ("word sentence prompt",),
+    "correct": ("iscorrect corr accuracy acc",),
     "date": ("dateoftest datetested dateofvisit sessiondate",),
     "ear": ("eartested testedear",),
     "conduction": ("acbc airbone pathway",),
@@ -54,24 +59,55 @@ _SECOND_BEST = {
     "map": ("program", "programme"),
     "notes": ("note", "comments", "comment", "remarks"),
 }
+# Spanish and then German, without accents. An English heading beside one of these comes first.
+_TRANSLATED = {
+    "patient": "paciente sujeto participante oyente patientin proband probandin versuchsperson vp teilnehmer horer",
+    "stimulus": "estimulo presentado palabra frase oracion reiz vorgabe dargeboten wort testwort satz",
+    "response": "respuesta antwort gehort verstanden",
+    "ear": "oido oreja lado ohr seite",
+    "condition": "condicion bedingung kondition",
+    "snr": "rsr relacionsenalruido signalrauschabstand",
+    "date": "fecha fechadelaprueba fechadeprueba datum testdatum untersuchungsdatum",
+    "count": "cantidad recuento anzahl",
+    "frequency": "frecuencia frequenz",
+    "threshold": "umbral schwelle horschwelle",
+    "no_response": "sinrespuesta keineantwort",
+    "device": "dispositivo gerat versorgung",
+    "aided": "conaudifono versorgt",
+    "conduction": "via conduccion leitung",
+    "masked": "enmascarado vertaubt maskiert",
+    "test": "prueba testmaterial",
+    "level": "nivel pegel",
+    "list": "lista liste",
+    "map": "mapa programa programm",
+    "transducer": "transductor wandler",
+    "notes": "notas observaciones comentarios bemerkung bemerkungen notizen",
+    "correct": "correcto acierto richtig korrekt",
+}
 _RANKED = {
     spelling: (role, rank)
     for role, best in SPELLINGS.items()
-    for rank, spellings in enumerate((best, *_SECOND_BEST.get(role, ())))
+    for rank, spellings in enumerate((best, *_SECOND_BEST.get(role, ()), _TRANSLATED.get(role, "")))
     for spelling in spellings.split()
 }
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """A heading without its case, punctuation or bracketed unit."""
-    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    """A heading without its case, accents, punctuation or bracketed unit."""
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def role_of(name: str, roles: Iterable[str]) -> str | None:
     """The role that a heading spells, if it is one of some."""
     role, _ = _RANKED.get(plain(name), ("", 0))
     return role if role in roles else None
+
+
+def check_roles(columns: dict[str, Value]) -> dict[str, Value]:
+    for role in columns.keys() - SPELLINGS.keys():
+        raise ValueError(f"{quoted(role)} is not a role. {choices(role, SPELLINGS)}")
+    return columns
 
 
 def rank_of(name: str) -> int:
@@ -81,6 +117,8 @@ def rank_of(name: str) -> int:
 
 def candidates(header: Sequence[str], role: str, columns: Mapping[str, str]) -> list[int]:
     """The columns that could have a role. A mapping by the user comes first, by exact name if one fits."""
+    if columns.get(role) == "":
+        return []
     if role in columns:
         for same in (str, str.casefold):
             if found := [number for number, name in enumerate(header) if same(name) == same(columns[role])]:

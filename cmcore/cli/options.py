@@ -29,7 +29,7 @@ def with_flags(*models: type[Options]) -> Callable[[Command], Command]:
             names[keyword],
             metavar=flag.metavar,
             help=flag.help,
-            show_default=default not in (None, {}) and shown,
+            show_default=default not in (None, {}, []) and shown,
             rich_help_panel=next((title for title, model in _PANELS.items() if keyword in model.flags()), None),
         )
         kind = (list[str] if flag.repeats else str) | None

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cmcore.errors import Faults, listed
+from cmcore.errors import Faults, InputError, listed
 from cmcore.files.headers import Shapes, begins_with, header_too_low, table_below, widest_row
-from cmcore.files.listing import Paths, list_files
-from cmcore.files.opening import Book, account_for, open_book
+from cmcore.files.listing import Paths
+from cmcore.files.opening import Book, account_for, open_books
 from cmcore.files.outside_keys import Keyed, add_keys, check_one_person
 from cmcore.files.sheets import Sheet
 from cmcore.options import FileOptions, takes
@@ -18,6 +18,8 @@ from cmcore.tables.audiograms import NEEDED, convert_audiograms, finish_audiogra
 from cmcore.tables.dates import order_of
 from cmcore.tables.handed_out import hand_out
 from cmcore.tables.keys import similar_ids
+from cmcore.tables.listeners import Listeners
+from cmcore.tables.schemas import conform
 from cmcore.tables.table import Table
 from cmcore.tables.threshold_headings import threshold_columns
 
@@ -40,20 +42,29 @@ def read_audiograms(paths: Paths, **options: object) -> pd.DataFrame:
     return hand_out("audiograms", load_audiograms(paths, FileOptions.of(options)))
 
 
-def load_audiograms(paths: Paths, options: FileOptions) -> Reading:
-    (files, notes), faults = list_files(paths), Faults()
+def load_audiograms(paths: Paths, options: FileOptions, listeners: Listeners | None = None) -> Reading:
+    listeners, faults = listeners or Listeners(), Faults()
+    opened, notes, alone = open_books(paths, "audiograms", options.encoding, faults)
     books, found, frames = [], [], []
-    for path in files:
+    for book in opened:
+        books.append(book)
         with faults.gathered():
-            books.append(open_book(path, options.encoding))
-            own = _tables(books[-1], options, faults)
+            own = _tables(book, options, faults, alone=alone)
+            for keyed in own:
+                keyed.table.respell("patient", options.ids)
+                if alone and keyed.patient_from == "file name":
+                    listeners.adopt(keyed.table, keyed.sheet.owner)
+                listeners.narrow(keyed.table)
             order = options.date_order or order_of(cell for keyed in own for cell in keyed.table.values("date"))
+            own = [keyed for keyed in own if len(keyed.table.cells) or not listeners.passed_over]
             frames += [convert_audiograms(keyed.table, order, faults) for keyed in own]
             found += own
     check_one_person(found, faults)
     faults.raise_any()
     used = {keyed.table.origin: frame for keyed, frame in zip(found, frames)}
-    rows = finish_audiograms(list(used), frames)
+    if not used and not listeners.passed_over:
+        raise InputError(f"There are no audiograms in {listed(book.path.name for book in books)}.")
+    rows = finish_audiograms(list(used), frames) if used else conform(pd.DataFrame(), "audiograms")
     return account_for(rows, books, used, [*notes, *similar_ids(rows)])
 
 
@@ -67,7 +78,7 @@ def _is_header(options: FileOptions, row: list[str]) -> bool:
     return bool(threshold_columns([roles.get(number, cell) for number, cell in enumerate(row) if cell]))
 
 
-def _tables(book: Book, options: FileOptions, faults: Faults) -> list[Keyed]:
+def _tables(book: Book, options: FileOptions, faults: Faults, *, alone: bool) -> list[Keyed]:
     found, too_low = [], None
     for sheet in book.visible:
         header = audiogram_header(sheet, options)
@@ -78,7 +89,7 @@ def _tables(book: Book, options: FileOptions, faults: Faults) -> list[Keyed]:
             faults.add(too_low)
         elif widest_row(sheet):
             sheet.note("left out of the audiograms, as it holds none.")
-    if not found and not too_low:
+    if not found and not too_low and (alone or not any(sheet.holds for sheet in book.sheets)):
         headings = widest_row(book.visible[0]) if book.visible else []
         faults.add(f"{book.path.name}: {NEEDED}. Found: {listed(headings, 20) or 'nothing'}.")
     return found

@@ -59,12 +59,20 @@ def widest_row(sheet: Sheet) -> list[str]:
 
 
 def table_below(
-    sheet: Sheet, header_row: int, roles: Sequence[str], columns: Mapping[str, str], find_remarks: RemarkFinder
+    sheet: Sheet,
+    header_row: int,
+    roles: Sequence[str],
+    columns: Mapping[str, str],
+    find_remarks: RemarkFinder,
+    narrow: Callable[[Table], None] | None = None,
 ) -> tuple[Table, list[int]]:
-    """The data under a header, and the numbers of the sheet's other rows, which may hold keys."""
+    """The data under a header, and the numbers of the sheet's other rows, which may hold keys.
+
+    `narrow` may drop rows before they are judged.
+    """
     header = sheet.top[header_row]
     names = name_columns(header, roles, columns, sheet.at(header_row))
-    body = _without_blank_rows_and_headers(sheet, header_row)
+    body = body_below(sheet, header_row)
     headings = {name: (number, header[number]) for number, name in names.items()}
     table = Table(sheet, body[list(names)].rename(columns=names), headings)
 
@@ -73,7 +81,9 @@ def table_below(
     if remark.any():
         _check_remarks(sheet, body.index, remark, shapes)
         table.cells = table.cells[~remark]
-    _account_for_unheaded(sheet, body[~remark].drop(columns=list(names)), header_row)
+    if narrow:
+        narrow(table)
+    _account_for_unheaded(sheet, body.drop(columns=list(names)).loc[table.cells.index], header_row)
     return table, [*range(header_row), *body.index[remark]]
 
 
@@ -89,7 +99,8 @@ def _filled(cells: pd.DataFrame) -> np.ndarray:
     return filled
 
 
-def _without_blank_rows_and_headers(sheet: Sheet, header_row: int) -> pd.DataFrame:
+def body_below(sheet: Sheet, header_row: int) -> pd.DataFrame:
+    """The rows under a header, without blank ones and repeats of the header."""
     body = sheet.cells.iloc[header_row + 1 :]
     repeated = np.ones(len(body), bool)
     for (_, column), heading in zip(body.items(), sheet.top[header_row]):

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cmcore.errors import InputError, listed
+from cmcore.files.names import JATOS_PERSON
+from cmcore.files.programs import SYNTAXES
 from cmcore.tables.account import Note
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", *WORKBOOKS)
+_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xml", *WORKBOOKS)
 _LOCKS = ("~$", ".~lock.")  # of a file that is open in Excel or LibreOffice
 
 
@@ -26,7 +28,7 @@ def list_files(paths: Paths) -> tuple[list[Path], list[Note]]:
             raise InputError(f"{path}: there is no such file or folder.")
         found = list(_in_folder(path, notes)) if path.is_dir() else [path]
         if not found:
-            raise InputError(f"{path}: this folder holds no CSV, TSV, Excel, OpenDocument, JSON or Parquet file.")
+            raise InputError(f"{path}: this folder holds no CSV, TSV, Excel, OpenDocument, JSON, XML or Parquet file.")
         for file in found:
             if file.resolve() in files:
                 notes.append(Note(file.name, "given twice, and read once."))
@@ -43,7 +45,10 @@ def _in_folder(folder: Path, notes: list[Note]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}).") from None
     subfolders = [path for path in entries if path.is_dir()]
-    tables = [path for path in entries if path.is_file() and path.suffix.lower() in _SUFFIXES]
+    suffixes = {*_SUFFIXES, *(syntax.suffix for syntax in SYNTAXES)}
+    tables = [path for path in entries if path.is_file() and path.suffix.lower() in suffixes]
+    if any(JATOS_PERSON.fullmatch(path.name) for path in subfolders):
+        tables = [path for path in tables if path.name != "metadata.json"]
     if others := sorted(path.name for path in set(entries) - {*subfolders, *tables}):
         notes.append(Note(str(folder), f"left out, as files of another type: {listed(others, 40)}."))
     if tables and subfolders:

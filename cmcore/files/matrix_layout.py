@@ -19,8 +19,9 @@ ZEROS = ("", "-", "–", "—", ".", "·")
 _NUMBER = re.compile(r"'?[-−+]?\s*[\d.,][\d.,\s'’]*([eE][+-]?\d+)?\s*%?")
 _KEY = re.compile(r"[^:]{3,}:(\s|$)")
 _AXES = {
-    "stimulus": r"stim(ul(us|i))?|targets?|presented|sent|played|spoken|(ground)?truth|true|reference|actual",
-    "response": r"resp(onses?)?|heard|answer(s|ed)?|received|perceived|pred(ict(ions?|ed))?",
+    "stimulus": r"stim(ul(us|i))?|targets?|presented|sent|played|spoken|(ground)?truth|true|reference|actual"
+    r"|estimulos?|reize?|vorgabe",
+    "response": r"resp(onses?)?|heard|answer(s|ed)?|received|perceived|pred(ict(ions?|ed))?|respuestas?|antwort(en)?",
 }
 _LABEL_COLUMNS = 5  # the row labels stand in one of the first few columns, or in the last
 _MOST_LABELS = limits.PER_PATIENT["stimulus"]

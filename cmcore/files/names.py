@@ -1,7 +1,11 @@
 """Keys that stand in the name of a file or sheet."""
 
 import contextlib
+import os
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 
 from cmcore.errors import InputError, choices, option, quoted
 from cmcore.files.remarks import NAMED_KEYS
@@ -10,6 +14,25 @@ from cmcore.tables import values
 from cmcore.tables.dates import parse_date
 
 _DATED_NAME = re.compile(r"(?P<patient>.+?)[_ ](?P<date>\d{4}-\d\d-\d\d)(?:[_ ](?P<ear>L|R|left|right|both))?", re.I)
+JATOS_PERSON = re.compile(r"study[_-]result_\d+")
+
+
+def owners_of(files: Sequence[Path]) -> dict[Path, str]:
+    """Whose each file is, if it names no patient. Files of one name in different folders are different people's."""
+    namesakes = defaultdict(list)
+    for path in files:
+        namesakes[path.stem].append(path.absolute())
+    owners = {}
+    for path in files:
+        folders = {other.parent for other in namesakes[path.stem]}
+        if person := JATOS_PERSON.search(path.absolute().parent.as_posix()):
+            owners[path] = person[0]
+        elif len(folders) > 1:
+            own = path.absolute().parent.relative_to(os.path.commonpath(list(folders)))
+            owners[path] = own.as_posix() if len(namesakes) == 1 and own.name else (own / path.stem).as_posix()
+        else:
+            owners[path] = path.stem
+    return owners
 
 
 def match_pattern(pattern: str, text: str) -> dict[str, str] | None:

@@ -1,18 +1,25 @@
 """Opens a file of any format as sheets, and draws up the account of what became of them."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
 from cmcore import limits
-from cmcore.errors import InputError
-from cmcore.files.listing import WORKBOOKS
-from cmcore.files.records import json_sheet, parquet_sheet
+from cmcore.errors import Faults, InputError
+from cmcore.files.decoding import decode
+from cmcore.files.listing import WORKBOOKS, Paths, list_files
+from cmcore.files.names import owners_of
+from cmcore.files.programs import known_formats
+from cmcore.files.records import json_sheets, parquet_sheet
 from cmcore.files.sheets import Sheet
-from cmcore.files.text import text_sheet
+from cmcore.files.syntaxes import syntax_of
+from cmcore.files.text import START_BYTES, text_sheet
+from cmcore.files.xml import parse_xml
 from cmcore.tables.account import Note, Reading, Source, patients_of
 from cmcore.tables.table import Origin
 
@@ -29,36 +36,101 @@ class Book:
     def visible(self) -> list[Sheet]:
         return [sheet for sheet in self.sheets if not sheet.hidden]
 
+    def holding(self, kind: str) -> "Book":
+        """Without the sheets that a format gives for another purpose, unless it gives no others."""
+        return replace(self, sheets=[sheet for sheet in self.sheets if sheet.holds in (None, kind)] or self.sheets[:1])
+
+
+class UnknownFormat(InputError):
+    """XML or JSON that is neither a table nor a format that is known."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        super().__init__(f"{path.name}: this {kind} is in no format that is known. {known_formats()}")
+
+
+def open_books(
+    paths: Paths, kind: str, encoding: str | None, faults: Faults
+) -> tuple[Iterator[Book], list[Note], bool]:
+    """Some files as sheets, the notes on what is passed over, and whether there is only one file."""
+    files, notes = list_files(paths)
+    owners = owners_of(files)
+
+    def books() -> Iterator[Book]:
+        for path in files:
+            try:
+                book = open_book(path, encoding).holding(kind)
+            except InputError as error:
+                if isinstance(error, UnknownFormat) and len(files) > 1:
+                    notes.append(Note(path.name, "left out, as XML or JSON in no format that is known."))
+                else:
+                    faults.add(str(error))
+                continue
+            for sheet in book.sheets:
+                sheet.owner = owners[path] + sheet.owner.removeprefix(path.stem)
+            yield book
+
+    return books(), notes, len(files) == 1
+
 
 def open_book(path: Path, encoding: str | None) -> Book:
     try:
         if path.stat().st_size > limits.TEXT_FILE_BYTES:
             raise InputError(f"{path.name}: the limit for a file is {limits.TEXT_FILE_BYTES:,} bytes. Split it.")
-        sheets, data = _sheets(path, encoding)
+        with path.open("rb") as file:
+            sheets, digest = _sheets(file, path, encoding)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
-    return Book(path, hashlib.sha256(data).hexdigest(), sheets)
+    return Book(path, digest, sheets)
 
 
-def _sheets(path: Path, encoding: str | None) -> tuple[list[Sheet], bytes]:
-    suffix = path.suffix.lower()
-    if suffix not in (".json", ".jsonl", ".parquet", *WORKBOOKS):
-        sheet, data = text_sheet(path, encoding)
-        return [sheet], data
-    if suffix.startswith(".json") and path.stat().st_size > limits.JSON_BYTES:
-        raise InputError(f"{path.name}: the limit for a JSON file is {limits.JSON_BYTES:,} bytes. Save it as CSV.")
-    data = path.read_bytes()
+def _sheets(file: BinaryIO, path: Path, encoding: str | None) -> tuple[list[Sheet], str]:
+    """A file's sheets, and its SHA-256."""
+    suffix, start = path.suffix.lower(), file.read(START_BYTES)
+    kind = suffix[1:] if suffix in (".parquet", *WORKBOOKS) else _kind_of_text(start, suffix)
+    if kind == "table":
+        sheet, digest = text_sheet(file, start, path, encoding)
+        return [sheet], digest
+    if kind in ("JSON", "XML", "log") and path.stat().st_size > limits.JSON_BYTES:
+        raise InputError(f"{path.name}: the limit for a {kind} file is {limits.JSON_BYTES:,} bytes.")
+    data = start + file.read(limits.TEXT_FILE_BYTES)
     try:
-        if suffix in WORKBOOKS:
-            from cmcore.files.workbooks import workbook_sheets  # its libraries take time to load
-
-            return workbook_sheets(data, path), data
-        return [parquet_sheet(data, path) if suffix == ".parquet" else json_sheet(data, path, encoding)], data
+        sheets = _parsed(data, path, kind, encoding)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a damaged workbook can surface as a Rust panic, which is no Exception
         reason = str(error).splitlines()[0] if str(error) else type(error).__name__
-        raise InputError(f"{path.name}: cannot be read as {suffix[1:]} ({reason}). Save it again.") from None
+        raise InputError(f"{path.name}: cannot be read as {kind.lower()} ({reason}). Save it again.") from None
+    if not sheets and kind in ("JSON", "XML"):
+        raise UnknownFormat(path, kind)
+    return sheets, hashlib.sha256(data).hexdigest()
+
+
+def _kind_of_text(start: bytes, suffix: str) -> str:
+    """Formats are known by their first letters, which are ASCII in every encoding once the zeros of UTF-16 are gone."""
+    letters = start[:400].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    if suffix in (".json", ".jsonl") or re.match(r'(\[\s*)*\{\s*"', letters):
+        return "JSON"
+    if suffix == ".xml" or re.match(r"<\?xml|<[\w:]+\s+xmlns", letters):
+        return "XML"
+    return "log" if syntax_of("text", letters) else "table"
+
+
+def _parsed(data: bytes, path: Path, kind: str, encoding: str | None) -> list[Sheet]:
+    if kind == "JSON":
+        return json_sheets(data, path, encoding)
+    if kind == "XML":
+        root = parse_xml(data, path.name)
+        return own.read(root, path) if (own := syntax_of("xml", root)) else []
+    if kind == "log":
+        text = decode(data, path.name, encoding)[0]
+        if own := syntax_of("text", text):
+            return own.read(text, path)
+        raise UnknownFormat(path, "text")
+    if kind == "parquet":
+        return [parquet_sheet(data, path)]
+    from cmcore.files.workbooks import workbook_sheets  # its libraries take time to load
+
+    return workbook_sheets(data, path)
 
 
 def account_for(

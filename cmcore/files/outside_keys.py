@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cmcore.errors import Faults, InputError, listed, option, quoted
-from cmcore.files.names import keys_in_name
+from cmcore.files.names import JATOS_PERSON, keys_in_name
 from cmcore.files.remarks import Remark, note_unused, read_remarks
 from cmcore.files.sheets import Sheet
 from cmcore.roles import plain
@@ -26,6 +26,7 @@ class Keyed:
     patient_from: str  # "column", "row", "pattern" or "file name"
     unused: list[Remark]
     patient_row: int | None = None
+    date_order: str | None = None  # of the program that wrote it
 
 
 def add_keys(
@@ -47,7 +48,7 @@ def add_keys(
                 f"{sheet.place}: the patient is {quoted(above.value)} inside, and {quoted(named['patient'])} by name."
             )
     by_name = "pattern" if pattern and "patient" in named else "file name"
-    patient_from = "column" if "patient" in table.cells else "row" if above else by_name
+    patient_from = "column" if table.values("patient") != [""] else "row" if above else by_name
 
     for role, remark in remarks.keys.items():
         own = table.values(role)
@@ -55,7 +56,7 @@ def add_keys(
             table.fill(role, remark.value)
         if any(str(value).casefold() not in ("", remark.value.casefold()) for value in own):
             remarks.unused.append(remark)
-    for role, text in ({"patient": sheet.path.stem} | named).items():
+    for role, text in ({"patient": sheet.owner} | named).items():
         if role not in table.cells or (role == "patient" and table.values(role) == [""]):
             table.fill(role, text)
     note_unused(sheet, remarks.unused)
@@ -100,7 +101,7 @@ def _difference(first: Keyed, second: Keyed) -> str | None:
     differing = [remark for remark, name in zip(differing, names) if guessed or names.count(name) > 1]
     if differing:
         return f"they differ in {' and '.join(quoted(remark) for remark in differing[:2])}"
-    if guessed and paths[0].parent != paths[1].parent:
+    if guessed and paths[0].parent != paths[1].parent and not JATOS_PERSON.match(first.sheet.owner):
         return "they are in different folders"
     sheets = first.sheet.name, second.sheet.name
     if guessed and sheets[0] != sheets[1] and all(_ID.fullmatch(name or "") for name in sheets):

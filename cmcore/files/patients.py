@@ -6,16 +6,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cmcore.errors import InputError, option
+from cmcore.errors import Faults, InputError, option
 from cmcore.files.headers import Shapes, find_header, header_too_low, is_prose, table_below, widest_row
-from cmcore.files.listing import Paths, list_files
-from cmcore.files.opening import Book, account_for, open_book
+from cmcore.files.listing import Paths
+from cmcore.files.opening import Book, account_for, open_books
 from cmcore.files.remarks import note_unused, read_remarks
 from cmcore.files.sheets import Sheet
 from cmcore.options import FileOptions, takes
 from cmcore.roles import candidates
 from cmcore.tables.account import Reading
 from cmcore.tables.handed_out import hand_out
+from cmcore.tables.listeners import Listeners
 from cmcore.tables.patients import convert_patients, finish_patients
 from cmcore.tables.table import Origin, Table
 
@@ -38,9 +39,13 @@ def read_patients(paths: Paths, **options: object) -> pd.DataFrame:
     return hand_out("patients", load_patients(paths, FileOptions.of(options)))
 
 
-def load_patients(paths: Paths, options: FileOptions) -> Reading:
-    files, notes = list_files(paths)
-    books = [open_book(path, options.encoding) for path in files]
+def load_patients(paths: Paths, options: FileOptions, listeners: Listeners | None = None) -> Reading:
+    faults = Faults()
+    opened, notes, _ = open_books(paths, "patients", options.encoding, faults)
+    books = list(opened)
+    faults.raise_any()
+    if not books:
+        raise InputError("None of the patients files is in a format that is known.")
     used: dict[Origin, pd.DataFrame] = {}
     for book in books:
         for sheet, header in _headers(book, options.columns).items():
@@ -49,13 +54,16 @@ def load_patients(paths: Paths, options: FileOptions) -> Reading:
             for role, remark in remarks.keys.items():
                 table.fill(next((name for name in table.cells.columns if name.casefold() == role), role), remark.value)
             note_unused(sheet, remarks.unused)
+            table.respell("patient", options.ids)
+            (listeners or Listeners()).narrow(table)
             used[sheet] = convert_patients(table)
     return account_for(finish_patients(list(used), list(used.values())), books, used, notes)
 
 
 def _headers(book: Book, columns: Mapping[str, str]) -> dict[Sheet, int]:
     """A workbook may hold the trials and audiograms too, so a sheet called "Patients" is the only one taken."""
-    fitting = {sheet: row for sheet in book.visible if (row := find_header(sheet, ["patient"], columns)) is not None}
+    tables = [sheet for sheet in book.visible if sheet.holds in (None, "patients")]
+    fitting = {sheet: row for sheet in tables if (row := find_header(sheet, ["patient"], columns)) is not None}
     named = {sheet: row for sheet, row in fitting.items() if re.search("patient", sheet.name or "", re.IGNORECASE)}
     for sheet in book.visible:
         if not fitting and (too_low := header_too_low(sheet, lambda row: candidates(row, "patient", columns))):

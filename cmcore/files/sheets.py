@@ -1,7 +1,7 @@
 """A grid of text from a file, which is what every format is opened as."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cmcore import limits
-from cmcore.errors import quoted
+from cmcore.errors import InputError, quoted
+from cmcore.program import Program
 from cmcore.tables.table import Origin
-from cmcore.tables.values import Cell
+from cmcore.tables.values import Cell, as_text
 
 UNSAVED = "#UNSAVED!"  # stands for a formula that has no saved value
 MISSING = "<NA>"  # stands for a value that the file itself marks as missing
@@ -30,6 +31,9 @@ class Sheet(Origin):
         widths: Sequence[int] = (),
         delimiter: str = "",
         hidden: bool = False,
+        places: Sequence[str] = (),
+        holds: str | None = None,
+        program: Program | None = None,
     ) -> None:
         super().__init__(path.name if name is None else f"{path.name}, sheet {quoted(name)}")
         self.cells = cells
@@ -38,6 +42,10 @@ class Sheet(Origin):
         self.widths = widths  # of the first rows of a text file, whose rows can be ragged
         self.delimiter = delimiter
         self.hidden = hidden
+        self.places = places  # of each row, where the file is no table and has no rows to number
+        self.holds = holds  # "trials", "audiograms" or "patients", where the format settles that
+        self.program = program  # where the format settles that
+        self.owner = path.stem  # the patient, if nothing else names one
 
     @cached_property
     def top(self) -> list[list[str]]:
@@ -45,9 +53,12 @@ class Sheet(Origin):
         return self.rows(range(min(limits.TITLE_ROWS, len(self.cells))))
 
     def rows(self, numbers: Sequence[int]) -> list[list[str]]:
-        return self.cells.iloc[list(numbers)].to_numpy(object).tolist()
+        columns = (own.cat.categories.take(own.cat.codes.to_numpy()[list(numbers)]) for _, own in self.cells.items())
+        return [list(row) for row in zip(*(column.tolist() for column in columns))]
 
     def at(self, row: int) -> str:
+        if self.places:
+            return f"{self.place}, {self.places[row]}"
         if not self.delimiter:
             return f"{self.place}, row {row + 1}"
         return f"{self.place}, line {row + 1 + (row and self._line_breaks[row])}"
@@ -89,3 +100,30 @@ def column_letters(column: int) -> str:
 def grid(rows: Sequence[Sequence[str]]) -> pd.DataFrame:
     """Rows of text as a sheet's cells. Short rows end in blanks."""
     return pd.DataFrame(rows, dtype="str").fillna("").astype("category")
+
+
+def records_sheet(
+    records: Sequence[Mapping[str, object]],
+    path: Path,
+    *,
+    places: Sequence[str] = (),
+    holds: str | None = None,
+    program: Program | None = None,
+) -> Sheet:
+    """A header, and a row for each record."""
+    rows = records_as_rows(records, path)
+    return Sheet(grid(rows), path, places=places and ["the header", *places], holds=holds, program=program)
+
+
+def records_as_rows(records: Sequence[Mapping[str, object]], path: Path) -> list[list[str]]:
+    header = list(dict.fromkeys(name for record in records for name in record))
+    check_size(path, len(records), len(header), limits.SHEET_CELLS)
+    return [header, *([as_text(record.get(name)) for name in header] for record in records)]
+
+
+def check_size(path: Path, rows: int, columns: int, most_cells: int) -> None:
+    if columns > limits.COLUMNS or rows * columns > most_cells:
+        raise InputError(
+            f"{path.name}: it has {rows:,} rows and {columns:,} columns, and the limit for such a table is "
+            f"{limits.COLUMNS:,} columns and {most_cells:,} cells. Split it."
+        )

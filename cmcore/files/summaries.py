@@ -7,10 +7,12 @@ import numpy as np
 from cmcore.roles import plain
 
 _KINDS = {
-    "total": r"(row|col|column|grand)?(totals?|sums?)|all|σ|(n|no|number|total)?(of)?trials",
-    "errors": r"(n|no|number|total|percent|pct)?(of)?(errors?|wrong|incorrect|miss(es|ed))(rate|count|percent)?",
-    "correct": r"(n|no|number|total|percent|pct|proportion)?(correct|hits?|score|accuracy|recall)(rate|count|percent)?",
-    "percent": r"percent(age)?|pct",
+    "total": r"(row|col|column|grand)?(totals?|sums?)|all|σ|suma|summe|gesamt|(n|no|number|total)?(of)?trials",
+    "errors": r"(n|no|number|total|percent|pct)?(of)?(errors?|wrong|incorrect|miss(es|ed))(rate|count|percent)?"
+    r"|errores|fehler",
+    "correct": r"(n|no|number|total|percent|pct|proportion)?(correct|hits?|score|accuracy|recall)(rate|count|percent)?"
+    r"|aciertos|richtig",
+    "percent": r"percent(age)?|pct|porcentaje|prozent",
 }
 _PATTERN = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _KINDS.items()))
 

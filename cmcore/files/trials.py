@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, InputError, listed, option, quoted
-from cmcore.files.listing import Paths, list_files
-from cmcore.files.opening import account_for, open_book
+from cmcore.files.listing import Paths
+from cmcore.files.marked_answers import check_marks
+from cmcore.files.opening import account_for, open_books
 from cmcore.files.outside_keys import Keyed, check_one_person
 from cmcore.files.trial_sheets import trial_tables
 from cmcore.options import TrialOptions, takes
@@ -15,8 +16,8 @@ from cmcore.roles import KEYS, TRIAL_ROLES
 from cmcore.tables.account import Reading
 from cmcore.tables.dates import order_of
 from cmcore.tables.handed_out import hand_out
-from cmcore.tables.selection import select
-from cmcore.tables.table import recode
+from cmcore.tables.selection import Selection
+from cmcore.tables.table import recode, without_blank
 from cmcore.tables.trials import convert_trials, finish_trials
 
 # Shorter runs of trials can be alike by chance.
@@ -39,47 +40,53 @@ def read_trials(paths: Paths, **options: object) -> pd.DataFrame:
         160.0
     """
     given = TrialOptions.of(options)
-    return hand_out("trials", select(load_trials(paths, given, given), given, given))
+    return hand_out("trials", load_trials(paths, given, Selection(given, given)))
 
 
-def load_trials(paths: Paths, options: TrialOptions, given: TrialOptions) -> Reading:
-    """The trials with their text categorical, which is faster to count, and the account of the reading.
-
-    A column that was `given` for this run, and that no table has, is refused as a likely slip.
-    """
-    (files, notes), faults = list_files(paths), Faults()
+def load_trials(paths: Paths, options: TrialOptions, selection: Selection | None = None) -> Reading:
+    """The selected trials with their text categorical, which is faster to count, and the account of the reading."""
+    selection, faults = selection or Selection(), Faults()
+    opened, notes, alone = open_books(paths, "trials", options.encoding, faults)
     books, found, frames = [], [], []
-    for path in files:
+    for book in opened:
+        books.append(book)
         with faults.gathered():
-            books.append(open_book(path, options.encoding))
-            own = trial_tables(books[-1], options, faults, alone=len(files) == 1)
+            own = trial_tables(book, options, selection, faults, alone=alone)
             order = options.date_order or order_of(cell for keyed in own for cell in keyed.table.values("date"))
+            frames += [_converted(keyed, options, order or keyed.date_order, faults) for keyed in own]
             found += own
-            frames += [_converted(keyed, options, order, faults) for keyed in own]
     if found:
-        _check_mapped_columns(found, given, faults)
+        _check_mapped_columns(found, selection.given, faults)
     faults.raise_any()
     if not frames:
+        selection.check(left=not selection.drops)
         reasons = [f"{note.place}: {note.text}" for book in books for sheet in book.sheets for note in sheet.notes]
-        raise InputError("\n".join([f"There are no trials in {listed(file.name for file in files)}.", *reasons[:20]]))
+        raise InputError(
+            "\n".join([f"There are no trials in {listed(book.path.name for book in books)}.", *reasons[:20]])
+        )
 
     trials = frames[0] if len(frames) == 1 else _concatenate(_without_copies(found, frames))
     trials, about_trials = finish_trials(trials)
-    return account_for(trials, books, {keyed.sheet: frame for keyed, frame in zip(found, frames)}, notes + about_trials)
+    for keyed, frame in zip(found, frames):
+        with faults.gathered():
+            check_marks(keyed.table, frame, options.columns)
+    faults.raise_any()
+    used = {keyed.table.origin: frame for keyed, frame in zip(found, frames)}
+    return selection.apply(account_for(trials, books, used, notes + about_trials))
 
 
 def _converted(keyed: Keyed, options: TrialOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
     frame = convert_trials(keyed.table, options.labels, date_order, faults)
     for name in frame.columns.difference(list(TRIAL_ROLES)):
-        texts = frame[name].cat.categories
-        frame[name] = recode(frame[name].cat.codes.to_numpy(), texts.where(texts != ""))
+        frame[name] = without_blank(frame[name].array)
     return frame
 
 
 def _check_mapped_columns(found: list[Keyed], options: TrialOptions, faults: Faults) -> None:
+    """A column that was given for this run, and that no table has, is refused as a likely slip."""
     typed = {heading.casefold() for keyed in found for _, heading in keyed.table.headings.values()}
     for role, name in options.columns.items():
-        if role in TRIAL_ROLES and name.casefold() not in typed:
+        if name and role in TRIAL_ROLES and name.casefold() not in typed:
             faults.add(f"{option('columns', {role: name})}: no table has a column {quoted(name)}.")
 
 

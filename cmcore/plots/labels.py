@@ -33,12 +33,13 @@ def name_points(ax: Axes, points: Iterable[tuple[float, float, str]], size: floa
     """
     width, height = size_of(ax)
     to_points = ax.transData + ax.transAxes.inverted()
-    named = [(x, y, name, *(to_points.transform((x, y)) * (width, height))) for x, y, name in points]
-    taken = [Bbox.from_bounds(across - 2, up - 2, 4, 4) for *_, across, up in named]
+    named = list(points)
+    places = [to_points.transform((x, y)) * (width, height) for x, y, _ in named]
+    taken = [Bbox.from_bounds(across - 2, up - 2, 4, 4) for across, up in places]
     for text in ax.texts:
         corners = ax.transAxes.inverted().transform(text.get_window_extent().get_points())
         taken.append(Bbox(corners * (width, height)))
-    for x, y, name, across, up in named:
+    for (x, y, name), (across, up) in zip(named, places):
         wide, tall = text_width(name, size) + 1, 1.2 * size
         for distance, (right, above) in itertools.product(_DISTANCES, _SIDES):
             shift = right * (distance + wide / 2), above * (distance - 1 + tall / 2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.inventory import SOUNDS, VOWELS
+from cmcore.sounds.ipa import ipa_classes
 from cmcore.sounds.spelling import split_frame, with_length_mark
 
 _VOWEL_FEATURES = ("height", "backness", "tenseness")
@@ -12,6 +13,7 @@ BUILT_IN = {
     "english-consonants": ("voicing", "manner", "place"),
     "english-vowels": _VOWEL_FEATURES,
     "miller-nicely": ("voicing", "nasality", "affrication", "duration", "place"),
+    "ipa": (),  # they depend on the sounds
 }
 Classes = dict[str, dict[str, str]]  # feature, then label, then class
 
@@ -26,6 +28,8 @@ class FeatureTable:
     def classes(self, stimuli: frozenset[str], responses: frozenset[str]) -> Classes:
         """Each feature's class for the labels that have one."""
         sounds = sounds_of(stimuli, responses)
+        if self.name == "ipa" or (self.name == "english" and _are_foreign_ipa(stimuli, sounds)):
+            return ipa_classes(stimuli, responses)
         if self.own is None:
             vowels = self.name == "english" and any(sound in VOWELS for sound in sounds.values())
             return {
@@ -38,6 +42,13 @@ class FeatureTable:
             feature: {text: classes[entry] for text, entry in entries.items() if entry in classes}
             for feature, classes in self.own.items()
         }
+
+
+def _are_foreign_ipa(stimuli: frozenset[str], english: dict[str, str]) -> bool:
+    """Whether some stimuli are not English sounds, and all are IPA. Plain letters, such as c, may be anything."""
+    if stimuli <= english.keys() or all(label.isascii() for label in stimuli):
+        return False
+    return stimuli <= next(iter(ipa_classes(stimuli, frozenset()).values())).keys()
 
 
 def _entry(text: str, sound: str | None, listed: frozenset[str], stimuli: frozenset[str]) -> str | None:

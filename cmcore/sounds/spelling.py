@@ -7,6 +7,7 @@ _LOOK_ALIKES = str.maketrans({"ɡ": "g", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "
 _VOWEL = "aeiouɑæəɪʊʌɛɔAEIOUː:"
 _IN_VOWELS = re.compile(f"([{_VOWEL}]*)([^{_VOWEL}]+)([{_VOWEL}]*)")
 _SAMPA_CAPITALS = "SZTDNBGJLRXCHAEIOUVQY"
+_NO_RESPONSE = re.compile(r"|\?+|nr|n/r|no[ _-]?(response|answer)|\(none\)|sin respuesta|keine antwort", re.IGNORECASE)
 # What R, Python, PsychoPy and jsPsych write for a missing value.
 MISSING_VALUES = frozenset(("NA", "N/A", "n/a", "None", "null", "NULL", "NaN", "nan"))
 
@@ -30,7 +31,7 @@ def folded(label: str) -> str:
 
 
 def is_no_response(label: str) -> bool:
-    return re.fullmatch(r"|\?+|nr|n/r|no[ _-]?(response|answer)|\(none\)", label, re.IGNORECASE) is not None
+    return _NO_RESPONSE.fullmatch(label) is not None
 
 
 def has_lost_letters(label: str) -> bool:

@@ -14,10 +14,11 @@ from pydantic_core import ErrorDetails
 
 from cmcore import limits
 from cmcore.errors import Faults, InputError, choices, option, quoted
+from cmcore.files.decoding import decode
 from cmcore.files.listing import PathLike
-from cmcore.files.text import decode
 from cmcore.models import Model, explain
 from cmcore.options import AnalysisOptions, TrialOptions
+from cmcore.program import Program
 from cmcore.sounds.features import BUILT_IN
 from cmcore.spec.blocks import BLOCKS
 from cmcore.spec.built_in import BUILT_IN_SPECS
@@ -89,6 +90,8 @@ def _explain(detail: ErrorDetails, name: str, lines: dict[Place, int]) -> str:
     model: type[Model] = Spec
     if len(location) > 4 and location[2] == "blocks":
         model = BLOCKS[str(location.pop(4))]  # pydantic puts the kind into the path
+    elif location[1:2] == ["programs"]:
+        model = Program
     elif len(location) > 1:
         model = _NESTED.get(location[0], Spec)
     place = tuple(location)

@@ -1,6 +1,6 @@
 """What a reader gives back: what it used, where that came from, and what it left out or assumed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Note:
     text: str
     caution: str | None = None
     patients: frozenset[str | None] = frozenset()
+    count: int = 0  # of the rows that it is about. Notes with one text add theirs up
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,19 @@ class Reading:
     sources: tuple[Source, ...] = ()
     notes: tuple[Note, ...] = ()
     said: bool = False
+    passed_over: frozenset[str | None] = frozenset()  # the patients who have rows that the run did not ask for
 
     def told(self) -> pd.DataFrame:
         """The frame, once each note has been logged with all the places that it is about."""
         places: dict[str, dict[str, None]] = defaultdict(dict)
+        counts: Counter[str] = Counter()
         for note in () if self.said else self.notes:
             places[note.text][note.place] = None
+            counts[note.text] += note.count
         for text, own in places.items():
             named = "; ".join(list(own)[:_PLACES_NAMED])
             more = f"; and {len(own) - _PLACES_NAMED:,} more" if len(own) > _PLACES_NAMED else ""
+            text += f": {counts[text]:,}." if counts[text] else ""
             log.warning("%s", f"{named}{more}: {text}" if named else text)
         return self.frame
 

@@ -104,7 +104,7 @@ def _flag(cell: Cell) -> bool:
 
 
 def _conduction(cell: Cell) -> str:
-    spelled = re.sub(r"[ _-]?conduction$", "", values.word(cell)) or "air"
+    spelled = re.sub(r"[ _-]?conduction$|^v[ií]a ", "", values.word(cell)) or "air"
     if spelled not in CONDUCTIONS:
         raise ValueError("expected air or bone")
     return CONDUCTIONS[spelled]

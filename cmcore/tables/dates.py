@@ -1,8 +1,10 @@
 """Reads dates, and refuses those that could be either day or month first."""
 
 import datetime
+import itertools
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import dateutil.parser
 
@@ -56,6 +58,33 @@ def _names_month(text: str) -> bool:
     return any(_NAMES.month(word) for word in re.findall("[a-zA-Z]+", text))
 
 
+def _in_english(text: str) -> str:
+    """A date that names its month, without what dateutil does not know: other languages, and PsychoPy's time."""
+    text = re.sub(r"^(\d{4})_([^\W\d_]+)\.?_(\d\d)_\d{4}$", r"\3 \2 \1", text)
+    text = re.sub(r"(?<![\d.:])(\d\d?)\.\s*(?=[^\W\d])", r"\1 ", text)
+    return re.sub(r"[^\W\d_]{2,}\.?", _english_word, text)
+
+
+def _english_word(found: re.Match[str]) -> str:
+    word = found[0].rstrip(".")
+    is_english = _NAMES.month(word) or _NAMES.weekday(word) is not None
+    return found[0] if is_english else _translations().get(word.casefold(), found[0])
+
+
+@cache
+def _translations() -> dict[str, str]:
+    """Spanish and German months in English. Their weekdays and linking words are dropped."""
+    from babel.dates import get_day_names, get_month_names
+
+    words, english = dict.fromkeys(("de", "del", "den", "der", "um", "uhr"), ""), get_month_names(locale="en")
+    words |= dict.fromkeys(("mrz", "mär", "maerz"), "March")
+    for locale, width in itertools.product(("es", "de", "de_AT"), ("wide", "abbreviated")):
+        words |= {name.casefold().rstrip("."): "" for name in get_day_names(width, locale=locale).values()}  # type: ignore[arg-type]
+        months = get_month_names(width, locale=locale)  # type: ignore[arg-type]
+        words |= {name.casefold().rstrip("."): english[number] for number, name in months.items()}
+    return words
+
+
 def _year_last(cell: Cell) -> re.Match[str] | None:
     return _YEAR_LAST.fullmatch(cell.strip()) if isinstance(cell, str) and not _names_month(cell) else None
 
@@ -73,6 +102,7 @@ def _day(cell: Cell, order: str | None) -> datetime.date | None:
         return datetime.date(century + int(year), int(month), int(day))
     if found := _EXCEL_DAYS.fullmatch(text):
         return datetime.date(1899, 12, 30) + datetime.timedelta(int(found[1]))
+    text = _in_english(text)
     if not _names_month(text):
         return None
     # A part that the text lacks would come from the default, and so differ between the two.

@@ -11,6 +11,18 @@ from cmcore.tables.handed_out import recall
 from cmcore.tables.schemas import as_plain_text, conform
 from cmcore.tables.table import Origin, Table
 
+_FIELDS = {
+    "name": "nombre",
+    "date_of_birth": "dob birth_date birthdate born fecha_de_nacimiento geburtsdatum",
+    "clinician": "audiólogo audióloga untersucher untersucherin",
+    "device": "dispositivo gerät versorgung",
+    "impression": "impresión beurteilung",
+    "plan": "procedere",
+    "signed_by": "firmado_por unterschrift",
+    "activation_date": "fecha_de_activación erstanpassung",
+    "language": "idioma sprache",
+}
+
 
 def check_patients(frame: pd.DataFrame) -> Reading:
     """Validates a frame, unless a reader already has."""
@@ -25,7 +37,7 @@ def check_patients(frame: pd.DataFrame) -> Reading:
 def field_name(name: str) -> str:
     """The one spelling of a header field, whether a file or a spec names it."""
     spelled = re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
-    return "date_of_birth" if spelled in ("dob", "birth_date", "birthdate", "born") else spelled or name
+    return next((field for field, others in _FIELDS.items() if spelled in others.split()), spelled or name)
 
 
 def convert_patients(table: Table) -> pd.DataFrame:

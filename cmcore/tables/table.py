@@ -10,7 +10,7 @@ import pandas as pd
 from cmcore.errors import Faults, InputError, quoted
 from cmcore.roles import name_columns
 from cmcore.tables.account import Note
-from cmcore.tables.values import Cell
+from cmcore.tables.values import Cell, as_text
 
 _MOST_FAULTS = 10  # for one column
 
@@ -33,8 +33,8 @@ class Origin:
         """What a cell stands for. Raises a ValueError for one that is broken."""
         return cell
 
-    def note(self, text: str, caution: str | None = None, *, row: int | None = None) -> None:
-        self.notes.append(Note(self.place if row is None else self.at(row), text, caution))
+    def note(self, text: str, caution: str | None = None, *, row: int | None = None, count: int = 0) -> None:
+        self.notes.append(Note(self.place if row is None else self.at(row), text, caution, count=count))
 
 
 @dataclass
@@ -62,6 +62,14 @@ class Table:
         """Gives a value from outside the rows to each row that has none of its own."""
         codes, cells = self.distinct(name)
         self.cells[name] = recode(codes, [cell or text for cell in cells])
+
+    def respell(self, name: str, spellings: Callable[[str], str] | Mapping[str, str]) -> None:
+        """Changes the cells of a column of text, if the table has it."""
+        if name in self.cells:
+            codes, cells = self.distinct(name)
+            texts = map(as_text, cells)
+            respelled = map(spellings, texts) if callable(spellings) else (spellings.get(text, text) for text in texts)
+            self.cells[name] = recode(codes, list(respelled))
 
     def distinct(self, name: str) -> tuple[np.ndarray, list[Cell]]:
         """A code for each row, and the cell that each code stands for. An absent column is blank."""
@@ -115,3 +123,8 @@ def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
     merged, categories = pd.factorize(pd.Index(values, dtype="str"))
     narrow = merged.astype(np.min_scalar_type(-len(merged) - 1))
     return pd.Categorical.from_codes(narrow[codes], categories, validate=False)
+
+
+def without_blank(column: Any) -> pd.Categorical:
+    """A categorical with its blank as null."""
+    return column.remove_categories([""]) if (column.categories == "").any() else column

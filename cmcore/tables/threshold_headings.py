@@ -6,20 +6,23 @@ from cmcore.roles import AUDIOGRAM_ROLES
 from cmcore.tables import values
 from cmcore.tables.values import Cell
 
-CONDUCTIONS = {**dict.fromkeys(("air", "ac", "a"), "air"), **dict.fromkeys(("bone", "bc", "b"), "bone")}
+_AIR = ("air", "ac", "aérea", "aerea", "va", "luft", "luftleitung", "ll")
+_BONE = ("bone", "bc", "ósea", "osea", "vo", "knochen", "knochenleitung", "kl")
+CONDUCTIONS = {**dict.fromkeys((*_AIR, "a"), "air"), **dict.fromkeys((*_BONE, "b"), "bone")}
 Stated = dict[str, str | int | bool]
 
 _WORDS: dict[str, Stated] = {
-    **{word: {"ear": "R"} for word in ("r", "right", "re", "rt", "ad")},
-    **{word: {"ear": "L"} for word in ("l", "left", "le", "lt", "as")},
+    **{word: {"ear": "R"} for word in ("r", "right", "re", "rt", "ad", "derecho", "od", "rechts")},
+    **{word: {"ear": "L"} for word in ("l", "left", "le", "lt", "as", "izquierdo", "oi", "links", "li")},
     **{word: {"ear": "both"} for word in ("both", "binaural", "au")},
-    **{word: {"conduction": "air"} for word in ("air", "ac")},
-    **{word: {"conduction": "bone"} for word in ("bone", "bc")},
-    "masked": {"masked": True},
+    **{word: {"conduction": "air"} for word in _AIR},
+    **{word: {"conduction": "bone"} for word in _BONE},
+    **{word: {"masked": True} for word in ("masked", "enmascarado", "vertäubt", "maskiert")},
     "unmasked": {"masked": False},
     "aided": {"aided": True},
     "unaided": {"aided": False},
     **{word: {} for word in ("x", "f", "hz", "db", "hl", "dbhl", "ear", "threshold", "conduction")},
+    **{word: {} for word in ("oído", "oido", "umbral", "vía", "ohr", "schwelle")},
 }
 _FREQUENCY = re.compile(r"(\d[\d.,]*(?:e\+?\d+)?|[.,]\d+)[ _(]*(k(?=hz|[rl]?(?![a-z])))?")
 

@@ -1,6 +1,6 @@
 """Validates trials, from a frame or from the tables of some files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,8 +26,13 @@ from cmcore.tables.values import Cell
 _TYPED_AS_TEXT = ("stimulus", "response", "token", "condition")
 
 
-def check_trials(frame: pd.DataFrame, options: TrialOptions | None = None) -> Reading:
-    """Validates a frame, unless a reader already has. The text of its roles comes back categorical."""
+def check_trials(
+    frame: pd.DataFrame, options: TrialOptions | None = None, narrow: Callable[[Table], None] | None = None
+) -> Reading:
+    """Validates a frame, unless a reader already has. The text of its roles comes back categorical.
+
+    `narrow` may drop rows before they are judged.
+    """
     known, options = recall("trials", frame), options or TrialOptions()
     if known and not options.labels:
         return known
@@ -37,6 +42,8 @@ def check_trials(frame: pd.DataFrame, options: TrialOptions | None = None) -> Re
         if role not in table.cells:
             faults.add(f"trials: there is no {role} column among {listed(frame.columns, 20)}.")
     faults.raise_any()
+    if narrow:
+        narrow(table)
     trials = convert_trials(table, options.labels, options.date_order, faults)
     faults.raise_any()
     trials, notes = finish_trials(trials)
@@ -74,6 +81,8 @@ def convert_trials(table: Table, labels: Mapping[str, str], date_order: str | No
         "count": _counts(table, proportional, faults),
         "proportional": proportional,
     }
+    if coded := [cell for cell in table.values("snr") if values.decibels(cell, "snr") in values.QUIET_CODES]:
+        table.origin.note(f"the SNR {listed(coded)} was read as quiet.")
     columns["test"] = _tests(convert("test", values.text), columns["patient"], columns["stimulus"])
     columns |= {name: convert(name, values.prose) for name in ("device", *DETAILS) if name in table.cells}
     others = {name: column.array for name, column in table.cells.items() if name not in columns}

@@ -19,12 +19,26 @@ _EAR_SPELLINGS = {
     **dict.fromkeys(("l", "left", "le", "as", "lt"), "L"),
     **dict.fromkeys(("r", "right", "re", "ad", "rt"), "R"),
     **dict.fromkeys(("b", "both", "binaural", "bilateral", "au"), "both"),
+    **dict.fromkeys(("izquierdo", "izquierda", "izq", "oi", "i", "links", "linkes", "li"), "L"),
+    **dict.fromkeys(("derecho", "derecha", "der", "dcho", "od", "d", "rechts", "rechtes"), "R"),
+    **dict.fromkeys(("ambos", "ambas", "ao", "beide", "beidseits", "beidseitig", "bds"), "both"),
 }
 _ABSENT = ("", "na", "n/a", "nan", "null", "none", "-", "–", "—")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f"))
 _GROUPED = re.compile(r"[1-9]\d{0,2}(([ \u00a0\u202f'’]\d{3})+|(,\d{3}){2,}|(\.\d{3}){2,})")
-EVIDENT_BASELINE = re.compile(r"flat([ _-]?gain)?|fg|un-?aided|no[ _-]?aid|baseline|before|pre|control", re.IGNORECASE)
-IMPLANT = re.compile(r"\b(ci|abi|cochlear|implant(s|ed)?)\b", re.IGNORECASE)
+_QUIET = (
+    *("quiet", "in quiet", "q", "inf", "+inf", "infinity", "∞", "no noise"),
+    *("silencio", "en silencio", "sin ruido", "ruhe", "in ruhe", "ohne störgeräusch"),
+)
+QUIET_CODES = (100, 999)  # dB; what some scripts write as the SNR of quiet
+EVIDENT_BASELINE = re.compile(
+    r"flat([ _-]?gain)?|fg|un-?aided|no[ _-]?aid|baseline|before|pre|control"
+    r"|sin aud[ií]fonos?|antes|unversorgt|ohne( hörgeräte?| hg)?|vorher",
+    re.IGNORECASE,
+)
+IMPLANT = re.compile(
+    r"\b(ci|abi|cochlear?|coclear|implant(s|ed|es?|ado|at|ate|iert)?|cochleaimplantat)\b", re.IGNORECASE
+)
 
 
 def as_text(cell: object) -> str:
@@ -73,7 +87,7 @@ def word(cell: Cell) -> str:
 
 
 def ear(cell: Cell) -> str | None:
-    spelled = re.sub(r"\s*ears?$|\.", "", word(cell)).strip()
+    spelled = re.sub(r"\s*(ears?|ohr(en)?|o[ií]dos)$|^o[ií]do\s+|\.", "", word(cell)).strip()
     if spelled in _ABSENT:
         return None
     if spelled not in _EAR_SPELLINGS:
@@ -104,11 +118,13 @@ def decibels(cell: Cell, unit: str) -> float:
 
 
 def snr(cell: Cell) -> float:
-    if cell == math.inf or word(cell) in ("quiet", "in quiet", "q", "inf", "+inf", "infinity", "∞", "no noise"):
+    if cell == math.inf or word(cell) in _QUIET:
         return math.inf
     if word(cell) in _ABSENT and word(cell) != "none":
         return math.nan
     value = decibels(cell, "snr")
+    if value in QUIET_CODES:
+        return math.inf
     if not abs(value) <= 150:
         raise ValueError('expected a number of dB from −150 to 150, or "quiet"')
     return value
@@ -134,9 +150,9 @@ def count(cell: Cell) -> float:
 
 def yes_or_no(cell: Cell) -> bool | None:
     spelled = word(cell)
-    if spelled in ("yes", "y", "true", "1", "x", "aided", "masked"):
+    if spelled in ("yes", "y", "true", "1", "x", "aided", "masked", "sí", "si", "ja", "j", "wahr", "verdadero"):
         return True
-    if spelled in ("no", "n", "false", "0", "unaided", "unmasked"):
+    if spelled in ("no", "n", "false", "0", "unaided", "unmasked", "nein", "falsch", "falso"):
         return False
     if spelled in _ABSENT:
         return None
@@ -145,11 +161,11 @@ def yes_or_no(cell: Cell) -> bool | None:
 
 def device(cell: Cell) -> str:
     spelled = re.sub(r"[\s_-]+", " ", word(cell)).strip()
-    if spelled in (*_ABSENT, "no", "unaided"):
+    if spelled in (*_ABSENT, "no", "unaided", "ninguno", "kein", "keins", "keines", "keine", "nein", "ohne"):
         return "none"
-    if spelled in ("hearing aid", "hearing aids", "hearingaid", "ha", "aid"):
+    if spelled in ("hearing aid", "hearing aids", "hearingaid", "ha", "aid", "audífono", "audifono", "hörgerät", "hg"):
         return "hearing aid"
-    if IMPLANT.search(spelled):
+    if IMPLANT.search(spelled) or spelled == "ic":
         return "implant"
     raise ValueError("expected none, hearing aid or implant")
 

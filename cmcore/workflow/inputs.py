@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
-from cmcore.errors import listed, log
+from cmcore.errors import listed, log, option
 from cmcore.files.audiograms import load_audiograms
 from cmcore.files.listing import PathLike, Paths
 from cmcore.files.patients import load_patients
@@ -16,8 +16,10 @@ from cmcore.options import FileOptions, Options, TrialOptions
 from cmcore.spec.loading import LoadedSpec, load_spec
 from cmcore.tables.account import Reading, patients_of
 from cmcore.tables.audiograms import check_audiograms
+from cmcore.tables.listeners import Listeners
 from cmcore.tables.patients import check_patients
-from cmcore.tables.selection import describe, select
+from cmcore.tables.selection import Selection, describe
+from cmcore.tables.table import Table
 from cmcore.tables.trials import check_trials
 
 Data: TypeAlias = pd.DataFrame | Paths
@@ -58,25 +60,25 @@ def read_inputs(
     keys: list[str] | None = None,
 ) -> Inputs:
     """Says what was read. What was `given` for this run must match something, and what stands in a spec need not."""
-    everyone = _trials(trials, options, given)
-    chosen = select(everyone, options, given)
+    chosen = _trials(trials, options, Selection(options, given, keys or ()))
     log.info(describe(chosen.frame, [*options.only, *options.exclude, *(keys or ())]))
     chosen.told()
-    group = None if reference is None else _trials(reference, options, TrialOptions())
+    group = None if reference is None else _trials(reference, options, Selection())
     if group is not None:
         log.info("Reference group: %s people.", f"{group.told()['patient'].nunique():,}")
-    dropped = patients_of(everyone.frame) - patients_of(chosen.frame)
+    tested = patients_of(chosen.frame)
+    listeners = Listeners(tested, chosen.passed_over - tested)
 
     def beside_trials(
         data: Data | None,
         check: Callable[[pd.DataFrame], Reading],
-        load: Callable[[Paths, FileOptions], Reading],
+        load: Callable[[Paths, FileOptions, Listeners], Reading],
         what: str,
     ) -> Reading | None:
         if data is None:
             return None
-        reading = check(data) if isinstance(data, pd.DataFrame) else load(data, options)
-        frame = reading.told()[~reading.frame["patient"].isin(dropped)]
+        reading = check(data) if isinstance(data, pd.DataFrame) else load(data, options, listeners)
+        frame = reading.told()[~reading.frame["patient"].isin(listeners.passed_over)]
         _say_unmatched(chosen.frame, frame, what)
         return replace(reading, frame=frame)
 
@@ -88,8 +90,16 @@ def read_inputs(
     )
 
 
-def _trials(data: Data, options: TrialOptions, given: TrialOptions) -> Reading:
-    return check_trials(data, options) if isinstance(data, pd.DataFrame) else load_trials(data, options, given)
+def _trials(data: Data, options: TrialOptions, selection: Selection) -> Reading:
+    if not isinstance(data, pd.DataFrame):
+        return load_trials(data, options, selection)
+
+    def narrow(table: Table) -> None:
+        selection.narrow(table, date_order=options.date_order)
+        if selection.drops and table.cells.empty:
+            selection.check(left=False)
+
+    return selection.apply(check_trials(data, options, narrow))
 
 
 def _say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:
@@ -98,4 +108,5 @@ def _say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None
     if lacking := sorted(tested - listed_there):
         log.warning("Trials but no %s, for: %s.", what, listed(lacking))
     if spare := sorted(listed_there - tested):
-        log.warning("%s but no trials, for: %s. Is an id mistyped?", what.capitalize(), listed(spare))
+        remedy = f" If not, match them, as in {option('ids', {spare[0]: lacking[0]})}." if lacking else ""
+        log.warning("%s but no trials, for: %s. Is an id mistyped?%s", what.capitalize(), listed(spare), remedy)

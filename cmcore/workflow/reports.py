@@ -10,8 +10,8 @@ import jinja2
 import pandas as pd
 
 from cmcore.errors import InputError, choices, counted, listed, log, option
+from cmcore.files.decoding import decode
 from cmcore.files.listing import PathLike
-from cmcore.files.text import decode
 from cmcore.options import ReportOptions, takes
 from cmcore.report.job import Job, Layout, Rendered
 from cmcore.report.render import INDEX_NEEDS, check_formats, describe_failure, load_libraries, render

@@ -154,7 +154,7 @@ def test_a_matrix_is_found_without_corner_or_row_labels_and_its_summaries_are_dr
         ("Response,pa,ta,ka\npa,8,2,0\nta,1,9,0\nka,0,3,7\n", "unclear whether stimuli go down or across"),
         (",g,ɡ\ng,5,0\nɡ,0,5\n", "two rows"),
         ('"","pa","ta"\n"pa",8,NA\n"ta",1,9\n', "expected a number"),
-        ("n,said,played,level\n1,a cat,a cat,60\n2,a dog,a cat,60\n3,a dog,a dog,65\n", "Name the column"),
+        ("n,said,played,level\n1,a cat,a cat,60\n2,a dog,a cat,60\n3,a dog,a dog,65\n", "The stimulus could be in"),
     ],
 )
 def test_a_matrix_with_a_line_that_cannot_be_explained_is_refused(write, text, message):
@@ -239,10 +239,9 @@ def test_a_folder_names_all_that_it_leaves_out(write, tmp_path, caplog):
 
 
 def test_files_of_one_name_in_two_folders_are_not_two_visits(write):
-    with pytest.raises(InputError, match=r"a/test\.csv and b/test\.csv .* different folders"):
-        read_trials(
-            [write(f"Date: 2026-01-05\n{MATRIX}", "a/test.csv"), write(f"Date: 2026-02-05\n{OTHER}", "b/test.csv")]
-        )
+    paths = write(f"Date: 2026-01-05\n{MATRIX}", "a/test.csv"), write(f"Date: 2026-02-05\n{OTHER}", "b/test.csv")
+    assert set(read_trials(paths)["patient"]) == {"a", "b"}
+    assert set(read_trials([*paths, write(MATRIX, "c.csv")])["patient"]) == {"a/test", "b/test", "c"}
 
 
 @pytest.mark.parametrize(

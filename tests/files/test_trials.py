@@ -168,7 +168,7 @@ def test_a_visit_that_recurs_in_a_later_export_counts_once(write):
 
 def test_two_files_of_one_name_are_not_pooled_as_one_patient(write):
     with pytest.raises(InputError, match="both hold patient"):
-        read_trials([write(table("pa,pa", "ta,ta"), "a/test.csv"), write(table("pa,ta", "ta,ta"), "b/test.csv")])
+        read_trials([write(table("pa,pa", "ta,ta"), "test.csv"), write(table("pa,ta", "ta,ta"), "test.txt")])
 
 
 def test_a_workbook_is_read_sheet_by_sheet_with_its_dates_and_merged_cells(tmp_path):

@@ -1,0 +1,57 @@
+"""Compares a file's own column of right and wrong with the stimuli and responses that were read from it."""
+
+import numpy as np
+import pandas as pd
+
+from cmcore.errors import InputError, option, quoted
+from cmcore.roles import candidates
+from cmcore.sounds.spelling import MISSING_VALUES
+from cmcore.tables.labels import align_labels
+from cmcore.tables.table import Table
+
+_MARKS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "correct", "right", "richtig", "ja", "wahr", "sí", "si"), 1.0),
+    **dict.fromkeys(("0", "0.0", "false", "no", "n", "incorrect", "wrong", "falsch", "nein", "falso"), 0.0),
+    **dict.fromkeys(("", "undefined", "<na>", *map(str.lower, MISSING_VALUES)), np.nan),
+    "verdadero": 1.0,
+}
+_WIDELY = 0.2  # of the trials. A tester who forgives spelling differs on fewer
+_FEWEST = 3
+
+
+def check_marks(table: Table, trials: pd.DataFrame, columns: dict[str, str]) -> None:
+    """Refuses a wide disagreement, since a column then has the wrong role. `trials` is the table, converted."""
+    names = [str(name) for name in table.cells.columns]
+    found = ["correct"] if "correct" in names else [names[n] for n in candidates(names, "correct", columns)]
+    marks = {name: own for name in found if (own := _marks(table, name)) is not None}
+    if not marks or columns.get("correct") == "" or "count" in table.cells:
+        return
+    name, theirs = next(iter(marks.items()))
+    aligned = align_labels(trials)[0]
+    ours = aligned["stimulus"].astype("str").to_numpy(object) == aligned["response"].astype("str").to_numpy(object)
+    marked = ~np.isnan(theirs)
+    differing = np.flatnonzero(marked & (theirs != ours))
+    if not len(differing):
+        return
+    heading, stimulus, response = (quoted(table.headings[role][1]) for role in (name, "stimulus", "response"))
+    # Sentences are scored by their words, and a column that is never right was not set up to score.
+    unlike = (trials["test"] == "sentences").any() or not np.nansum(theirs)
+    if unlike or len(differing) < max(_FEWEST, _WIDELY * marked.sum()):
+        table.origin.note(
+            f"trials that were scored by their labels, though {heading} marks them otherwise", count=len(differing)
+        )
+        return
+    raise InputError(
+        f"{table.origin.at(table.cells.index[differing[0]])}: {heading} disagrees with the stimulus in {stimulus} "
+        f"and the response in {response}, here and in {len(differing):,} of {marked.sum():,} trials in all, so a role "
+        f"is probably wrong. Check {option('columns')}, {option('choices')} and {option('labels')}. If that column "
+        f"means something else, give {option('columns', {'correct': ''})}."
+    )
+
+
+def _marks(table: Table, name: str) -> np.ndarray | None:
+    """1, 0 or NaN for each row, unless the column holds anything else, such as the correct answers."""
+    if not {str(cell).casefold() for cell in table.values(name)} <= _MARKS.keys():
+        return None
+    codes, cells = table.distinct(name)
+    return np.array([_MARKS.get(str(cell).casefold(), np.nan) for cell in cells])[codes]

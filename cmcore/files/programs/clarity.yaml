@@ -1,0 +1,6 @@
+name: Clarity
+known_by: [prompt, listener, response]
+columns:
+  patient: listener
+  stimulus: prompt
+  condition: system

@@ -1,0 +1,2 @@
+name: Praat ExperimentMFC
+known_by: [subject, stimulus, response, goodness|reactionTime]
