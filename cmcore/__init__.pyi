@@ -2,6 +2,7 @@ from . import plots as plots
 from .analysis.plan import plan_trials as plan_trials
 from .analysis.plan import second_sitting as second_sitting
 from .analysis.prescribe import prescribe as prescribe
+from .analysis.thresholds import pick_tokens as pick_tokens
 from .core.binomial import Interval as Interval
 from .core.binomial import binomial_interval as binomial_interval
 from .core.bootstrap import Bootstrap as Bootstrap
@@ -26,6 +27,8 @@ from .core.nal import nal_rp as nal_rp
 from .core.plsi import PLSI as PLSI
 from .core.plsi import plsi as plsi
 from .core.plsi_selection import choose_n_groups as choose_n_groups
+from .core.psychometric import Psychometric as Psychometric
+from .core.psychometric import fit_psychometric as fit_psychometric
 from .core.simulation import Simulation as Simulation
 from .core.simulation import simulate_estimators as simulate_estimators
 from .core.sinfa import Sinfa as Sinfa

@@ -8,7 +8,7 @@ from cmcore.analysis.information import measured_without, stimulus_sets
 from cmcore.analysis.study import Study, patient_table
 from cmcore.conventions import Z
 
-_LEAST_PLAYED = 0.25  # of the headline's sounds; with fewer, nothing is estimated
+LEAST_PLAYED = 0.25  # of the headline's sounds; with fewer, nothing is estimated
 # Both were chosen by dropping the hardest sounds from real ears that had heard them all.
 _STEEPNESS = 1.5  # hard sounds lose more of their score to noise than easy ones do
 _LACK_OF_FIT = 0.1  # the standard deviation of the dropped sounds' mean score about its estimate
@@ -19,7 +19,7 @@ def curves(study: Study) -> pd.DataFrame:
     played, headline = stimulus_sets(study), _headline_keys(study)
     keys = range(len(played))
     common = np.array(
-        [len(played[key] & played[headline[key]]) >= _LEAST_PLAYED * len(played[headline[key]]) for key in keys]
+        [len(played[key] & played[headline[key]]) >= LEAST_PLAYED * len(played[headline[key]]) for key in keys]
     )
     extra = {key: played[key] - played[headline[key]] for key in keys if common[key]}
     frame = measured_without(study, extra)[0].set_index("key", drop=False).assign(common=common, estimated=False)
@@ -28,7 +28,9 @@ def curves(study: Study) -> pd.DataFrame:
     cells = totals(study.rows, ["key", "stimulus"], ("count", "correct"))
     for anchor, own in cells.groupby(headline[cells["key"]]) if lacking else []:
         if wanted := [key for key in lacking if headline[key] == anchor]:
-            frame.loc[wanted, ["score", "score_low", "score_high"]] = _estimates(own, int(headline[wanted[0]]), wanted)
+            score, error = with_dropped_sounds(own, int(headline[wanted[0]]), wanted)
+            bounded = np.column_stack([score, score - Z * error, score + Z * error]).clip(0, 1)
+            frame.loc[wanted, ["score", "score_low", "score_high"]] = bounded
     frame.loc[lacking, "estimated"] = True
     frame.loc[lacking, "stimuli"] = frame.loc[headline[lacking], "stimuli"].to_numpy()
     frame.loc[lacking, ["it", "it_low", "it_high"]] = np.nan
@@ -50,8 +52,8 @@ def _headline_keys(study: Study) -> np.ndarray:
     return headline
 
 
-def _estimates(cells: pd.DataFrame, headline: int, wanted: list[int]) -> np.ndarray:
-    """The score, low and high that some keys would have had on the headline's sounds, in its proportions.
+def with_dropped_sounds(cells: pd.DataFrame, headline: int, wanted: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The score that some keys would have had on the headline's sounds, in its proportions, and its standard error.
 
     A sound that was played counts as it was heard. Those that were dropped fall from their score at the headline, by a
     power of the ratio by which the others fell.
@@ -72,5 +74,4 @@ def _estimates(cells: pd.DataFrame, headline: int, wanted: list[int]) -> np.ndar
     smoothed = (right + 0.5) / (count + 1)
     sampling = np.sqrt(played * smoothed * (1 - smoothed) / np.maximum(count, 1) @ weights**2)
     carried = 1 + _STEEPNESS * unheard / np.maximum(heard, 0.01)  # an error in the ratio passes to the dropped sounds
-    reach = Z * np.hypot(carried * sampling, _LACK_OF_FIT * dropped @ weights)
-    return np.column_stack([score, (score - reach).clip(0), (score + reach).clip(max=1)])
+    return score, np.hypot(carried * sampling, _LACK_OF_FIT * dropped @ weights)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.thresholds import Ear, ears_of
+from cmcore.analysis.pure_tones import Ear, ears_of
 from cmcore.conventions import GRADED_FREQUENCIES, UNHEARD_LEVEL
 from cmcore.tables.schemas import conform
 from cmcore.tables.wording import joined

@@ -5,7 +5,7 @@ import pandas as pd
 from jaxtyping import Array
 
 from cmcore.analysis.matrices import host_device
-from cmcore.analysis.thresholds import Ear, ears_of
+from cmcore.analysis.pure_tones import Ear, ears_of
 from cmcore.analysis.traces import kept
 from cmcore.conventions import SMALLEST_GAP
 from cmcore.core.devices import across_devices

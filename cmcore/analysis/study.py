@@ -12,6 +12,7 @@ from cmcore import limits
 from cmcore.analysis.grouping import digest, first_rows, group_ids, ids_by
 from cmcore.analysis.levels import bands, levels_of
 from cmcore.analysis.settings import Settings
+from cmcore.analysis.tracks import in_tracks
 from cmcore.errors import InputError, option, quoted
 from cmcore.roles import DETAILS, KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.schemas import conform, load_schema
@@ -43,6 +44,7 @@ class Study:
 
     `rows` has a row for each trial row. `keys` has the codes of each result key, and `rows.key`
     points into it. Stimuli and responses share `labels`, whose last entry is the no-response.
+    The trials of an adaptive track, which `tracked` marks, share a key with no SNR. `rows.snr` has each one's own.
     """
 
     def __init__(self, trials: pd.DataFrame, settings: Settings) -> None:
@@ -53,6 +55,8 @@ class Study:
         codes = {name: self._encode(name) for name in dict.fromkeys([*KEYS, *self.by, "sitting"])}
         self.pools_people = "patient" not in self.by and codes["patient"].min() != codes["patient"].max()
         self.levels = levels_of(trials)
+        self.tracked = self._tracked(codes)
+        own_snr, codes["snr"] = codes["snr"], np.where(self.tracked, -1, codes["snr"])
         self._own_level = "level" in self.by  # then it is a key like any other of the user's
         if not self._own_level:
             codes["level"], self.values["level"] = self._bands(codes)
@@ -84,6 +88,7 @@ class Study:
             {name: codes[name] for name in KEYS} | own | {"count": counts, "correct": counts * (stimuli == responses)},
             copy=False,
         )
+        self.rows["snr"] = own_snr
         self.proportional = np.bincount(key, trials["proportional"].to_numpy()) > 0
         self._check_keys(codes["patient"][first])
 
@@ -96,6 +101,15 @@ class Study:
         codes, self.values[name] = pd.factorize(column, sort=True)
         return codes.astype(np.min_scalar_type(-len(self.values[name]) - 1))
 
+    def _tracked(self, codes: dict[str, np.ndarray]) -> np.ndarray:
+        names = [name for name in dict.fromkeys([*KEYS, *self.by]) if name not in ("snr", "sitting")]
+        noisy = (
+            np.append(np.isfinite(self.values["snr"]), False)[codes["snr"]] & ~self.trials["proportional"].to_numpy()
+        )
+        series = group_ids((codes[name] for name in names), len(self.trials))
+        stimuli, counts = self.trials["stimulus"].cat.codes.to_numpy(), self.trials["count"].to_numpy()
+        return in_tracks(series, np.where(noisy, codes["snr"], -1), stimuli, counts)
+
     def _bands(self, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.Index]:
         """People who are pooled may each have had their own level, so only one person's results are split by it."""
         length = len(self.trials)
@@ -103,7 +117,10 @@ class Study:
             return np.full(length, -1, np.int8), pd.Index([], dtype=float)
         result = group_ids((codes[name] for name in self.by), length)
         ear = group_ids((codes[name] for name in ("patient", "ear", "test") if name in self.by), length)
-        found, middles = pd.factorize(bands(self.levels, result, ear), sort=True)
+        levels = self.levels
+        if self.tracked.any():  # a track may move the speech, and is still one result
+            levels = np.where(self.tracked, pd.Series(levels).groupby([result, self.tracked]).transform("mean"), levels)
+        found, middles = pd.factorize(bands(levels, result, ear), sort=True)
         return found, pd.Index(middles)
 
     @cached_property
@@ -121,20 +138,6 @@ class Study:
         return ", ".join(snr_tick(self.value("snr", code)) for code in np.unique(codes) if code >= 0) or None
 
     def _check_keys(self, patients: np.ndarray) -> None:
-        if "snr" in self.by:
-            series = self.family("snr")
-            levels = np.bincount(series)
-            suspect = np.flatnonzero(levels >= 8)
-            if len(suspect):
-                rows = self.rows.assign(series=series[self.rows["key"]]).groupby("series")
-                stimuli, trials = rows["stimulus"].nunique().to_numpy(), rows["count"].sum().to_numpy()
-                for thin in suspect[(trials / levels < stimuli)[suspect]][:1]:
-                    others = ",".join(name for name in self.by if name not in ("snr", "test", "level"))
-                    raise InputError(
-                        f"One test has {levels[thin]:,} different SNRs in {trials[thin]:,.0f} trials, as an adaptive "
-                        "track does, so no SNR has enough trials to stand alone. "
-                        f"Pool them with {option('by', others)}."
-                    )
         if "patient" in self.by and np.bincount(patients + 1).max() > limits.KEYS_PER_PATIENT:
             raise InputError(
                 f"{', '.join(self.by)} split a patient into more than {limits.KEYS_PER_PATIENT:,} results, "

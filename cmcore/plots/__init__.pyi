@@ -18,3 +18,5 @@ from .scores import history as history
 from .scores import reference_errors as reference_errors
 from .scores import snr_curve as snr_curve
 from .scores import stimulus_changes as stimulus_changes
+from .thresholds import psychometric_curve as psychometric_curve
+from .thresholds import sound_thresholds as sound_thresholds

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from cmcore.models import Texts
+from cmcore.spec import threshold_blocks  # noqa: F401 (its model joins BLOCKS)
 from cmcore.spec.blocks import Block
 
 

@@ -58,10 +58,9 @@ def test_by_replaces_the_keys_and_can_name_any_column():
         analyze(trials, by="maskr")
 
 
-def test_an_adaptive_track_asks_for_by():
+def test_an_adaptive_track_is_one_result_with_no_snr():
     trials = listen(np.random.default_rng(0), 0.7).assign(snr=np.arange(160) / 10)
-    with pytest.raises(InputError, match="by='patient,date,ear,condition'"):
-        analyze(trials)
+    assert table(trials, "information")["snr"].isna().tolist() == [True]
     assert table(trials, "information", by="patient")["trials"].tolist() == [160]
 
 

@@ -1,0 +1,106 @@
+"""Psychometric fits: their speed beside SciPy, their intervals' coverage, and false verdicts on a change in dB.
+
+python -m benchmarks.thresholds [DATA_FOLDER]
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import jax
+import numpy as np
+import pandas as pd
+from scipy import optimize
+from scipy.special import expit, logit, xlogy
+
+import cmcore
+from benchmarks.drift import halves
+
+CHANCE = 1 / 16
+FIXED = np.array([-12, -6, 0, 6, 12, np.inf])
+Design = tuple[np.ndarray, np.ndarray, np.ndarray]  # SNRs, right answers and trials
+Listeners = tuple[np.ndarray, np.ndarray, np.ndarray]  # midpoints, slopes and ceilings, as columns
+
+
+def curve(snr: np.ndarray, midpoint: np.ndarray, slope: np.ndarray, ceiling: np.ndarray, chance: float) -> np.ndarray:
+    return chance + (ceiling - chance) * expit(slope * (snr - midpoint))
+
+
+def snr50(midpoint: np.ndarray, slope: np.ndarray, ceiling: np.ndarray, chance: float = CHANCE) -> np.ndarray:
+    return midpoint + logit((0.5 - chance) / (ceiling - chance)) / slope
+
+
+def scipy_fit(snr: np.ndarray, right: np.ndarray, trials: np.ndarray, chance: float, **options: float) -> np.ndarray:
+    """The midpoint, slope and ceiling, as a researcher would fit them."""
+
+    def loss(parameters: np.ndarray) -> float:
+        score = curve(snr, *parameters, chance).clip(1e-12, 1 - 1e-12)
+        return -(xlogy(right, score) + xlogy(trials - right, 1 - score)).sum()
+
+    bounds = [(-60, 60), (1e-3, 2), (chance + 1e-3, 1)]
+    return optimize.minimize(loss, [0, 0.3, 0.8], method="L-BFGS-B", bounds=bounds, options=options).x
+
+
+def listeners(random: np.random.Generator, count: int) -> Listeners:
+    midpoint, slope, ceiling = random.uniform([-5, 0.2, 0.75], [3, 0.6, 1.05], (count, 3)).T[..., None]
+    return midpoint, slope, ceiling.clip(max=1)
+
+
+def fixed(random: np.random.Generator, truth: Listeners, trials: int) -> Design:
+    right = random.binomial(trials, curve(FIXED, *truth, CHANCE))
+    return np.broadcast_to(FIXED, right.shape), right, np.full(right.shape, trials)
+
+
+def staircase(random: np.random.Generator, truth: Listeners, trials: int, down: int = 1) -> Design:
+    """From +10 dB in steps of 2: up after a wrong answer, and down after `down` right ones in a row."""
+    snr, run, steps = np.full(truth[0].shape, 10.0), np.zeros(truth[0].shape), []
+    for _ in range(trials):
+        right = random.random(snr.shape) < curve(snr, *truth, CHANCE)
+        steps.append((snr, right))
+        run = (run + 1) * right
+        snr, run = snr + 2 * ~right - 2 * (run == down), run % down
+    snrs, rights = (np.hstack(part) for part in zip(*steps))
+    return snrs, rights.astype(float), np.ones(snrs.shape)
+
+
+def coverage(design: Design, truth: Listeners) -> tuple[float, float]:
+    """The share of listeners who get an SNR50, and the share of their intervals that cover the truth."""
+    low, high = map(np.asarray, cmcore.fit_psychometric(*design, chance=CHANCE).interval(0.5))
+    true, given = snr50(*truth)[:, 0], ~np.isnan(low)
+    return given.mean(), ((low <= true) & (true <= high))[given].mean()
+
+
+def speed(count: int = 10_000, looped: int = 500) -> tuple[float, float, float]:
+    """CPU seconds for the first call, for a later one, and for a SciPy loop, scaled up from some of the fits."""
+    random = np.random.default_rng(0)
+    design, times = fixed(random, listeners(random, count), 100), [time.process_time()]
+    for _ in range(2):
+        jax.block_until_ready(cmcore.fit_psychometric(*design, chance=CHANCE))
+        times.append(time.process_time())
+    for own in zip(*(part[:looped] for part in design)):
+        scipy_fit(*own, CHANCE)
+    first, later, loop = np.diff([*times, time.process_time()])
+    return first, later, loop * count / looped
+
+
+def changes_between_halves(data: Path) -> pd.DataFrame:
+    return cmcore.analyze(halves(data), "threshold_changes")["threshold_changes"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    data, random = parser.parse_args().data, np.random.default_rng(0)
+    print("10,000 fits: {:.2f} s with compiling, then {:.2f} s. SciPy: {:.0f} s.".format(*speed()))
+    truth = listeners(random, 1000)
+    designs = {f"fixed, {trials} trials at each SNR": fixed(random, truth, trials) for trials in (5, 20, 160)}
+    designs |= {f"1-down 1-up, {trials} trials": staircase(random, truth, trials) for trials in (50, 150)}
+    designs["2-down 1-up, 150 trials"] = staircase(random, truth, 150, 2)
+    for name, design in designs.items():
+        print("{}: {:.0%} get an SNR50, and {:.1%} are covered".format(name, *coverage(design, truth)))
+    if data:
+        print(changes_between_halves(data)[["patient", "score", "difference", "low", "high", "verdict"]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Fits psychometric curves of any length, in NumPy, so that a report has nothing to compile."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.matrices import padded
+from cmcore.analysis.study import Study
+from cmcore.conventions import Z
+from cmcore.core import logistic
+from cmcore.core.logistic import FEW_POINTS, FITTED, FLAT, PERFECT, Points
+from cmcore.messages import tr
+
+Fits = dict[str, np.ndarray]  # each with a row for each curve
+SCORES = np.arange(1, 20) / 20  # where every curve's threshold is found
+NAMED = {"snr50": 9, "snr90": 17}  # their places in SCORES
+_PARAMETERS = ("midpoint", "slope", "ceiling")
+_POINTS_IN_A_CHUNK = 2**13
+
+
+@np.errstate(all="ignore")  # a score that is never reached is NaN
+def fit_curves(study: Study, points: pd.DataFrame, chance: np.ndarray) -> Fits:
+    """Fits the curves numbered from 0 in `points`, which is sorted by curve. Some may have no points."""
+    fits = {name: np.full(len(chance), np.nan) for name in (*_PARAMETERS, "slope_error", "ceiling_error")}
+    fits |= {name: np.full((len(chance), len(SCORES)), np.nan) for name in ("thresholds", "errors")}
+    status = np.full(len(chance), FEW_POINTS)
+    enough = np.bincount(points["curve"], minlength=len(chance)) >= 3
+    for numbers, own in _chunks(study, points, chance, enough):
+        best, status[numbers] = logistic.best_fit(own)
+        found = dict(zip(_PARAMETERS, own.in_decibels(best)))
+        found["slope_error"], found["ceiling_error"] = logistic.parameter_errors(own, best)
+        found["thresholds"] = logistic.threshold(own, best, SCORES[:, None]).T
+        found["errors"] = logistic.threshold_error(own, best, SCORES[:, None]).T
+        fitted = status[numbers] == FITTED
+        for name, values in found.items():
+            fits[name][numbers[fitted]] = values[fitted]
+    return fits | {"status": status, "chance": chance}
+
+
+@np.errstate(all="ignore")
+def threshold_bounds(study: Study, points: pd.DataFrame, fits: Fits, place: int) -> np.ndarray:
+    """The low and the high bound of each curve's threshold at one of SCORES."""
+    bounds = np.full((2, len(fits["chance"])), np.nan)
+    for numbers, own in _chunks(study, points, fits["chance"], np.isfinite(fits["thresholds"][:, place])):
+        best = own.parameters(*(fits[name][numbers] for name in _PARAMETERS))
+        bounds[:, numbers] = logistic.profile(own, best, SCORES[place], Z)
+    return bounds
+
+
+def _chunks(
+    study: Study, points: pd.DataFrame, chance: np.ndarray, wanted: np.ndarray
+) -> Iterator[tuple[np.ndarray, Points]]:
+    """Some curves of about one length at a time, with their numbers."""
+    curve = points["curve"].to_numpy()
+    place = np.arange(len(curve)) - np.searchsorted(curve, curve)
+    widths = wanted * np.array([padded(size, 8, 2) for size in np.bincount(curve, minlength=len(wanted))], int)
+    right = np.minimum(points["correct"], points["count"])
+    values = np.stack([study.values["snr"].to_numpy()[points["snr"].to_numpy(int)], right, points["count"]])
+    for width in np.unique(widths[wanted]):
+        numbers, own = np.flatnonzero(widths == width), widths[curve] == width
+        dense = np.zeros((3, len(numbers), width))
+        dense[:, np.searchsorted(numbers, curve[own]), place[own]] = values[:, own]
+        size = max(1, _POINTS_IN_A_CHUNK // width)
+        for part in (slice(start, start + size) for start in range(0, len(numbers), size)):
+            yield numbers[part], Points.of(dense[0, part], dense[1, part], dense[2, part], chance[numbers[part]])
+
+
+def why_no_fit(status: int) -> str | None:
+    reasons = {
+        FEW_POINTS: tr("a curve needs the same sounds at three or more SNRs"),
+        PERFECT: tr("there were no errors at any SNR"),
+        FLAT: tr("the score does not clearly rise with SNR"),
+    }
+    return reasons.get(status)

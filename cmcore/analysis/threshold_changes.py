@@ -1,0 +1,151 @@
+"""The `threshold_changes` table: how many dB more or less signal the same score takes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from cmcore.analysis.comparisons import (
+    Comparison,
+    chosen_comparison,
+    common_baseline,
+    comparison_table,
+    comparisons,
+    held_keys,
+    stratify,
+)
+from cmcore.analysis.curve_fits import NAMED, SCORES, Fits, fit_curves, why_no_fit
+from cmcore.analysis.curve_points import evened, guessing, points_of, strata_of
+from cmcore.analysis.details import levels_differ
+from cmcore.analysis.drift import drift
+from cmcore.analysis.obstacles import is_adaptive
+from cmcore.analysis.study import Study, patient_table
+from cmcore.analysis.verdicts import over_people
+from cmcore.conventions import LEVEL, SAME_LEVEL_DB
+from cmcore.core.logistic import FEW_POINTS
+from cmcore.messages import tr
+from cmcore.tables.schemas import from_records
+
+_NORMAL = 1e9  # degrees of freedom at which t is the normal curve
+_LEAST_SHARED = 0.5  # of the trials of each side
+_ALMOST_AS_SURE = 1.25  # 50% is used unless its error is more than this multiple of the best score's
+_STEEP_PART = 0.15, 0.85  # of the way from chance to the ceiling
+_LIKE_A_LIST = 16  # a list of words drifts as this many sounds do
+_AVERAGED = ("score", "snr_baseline", "snr_against", "difference")
+
+
+@patient_table
+def threshold_changes(study: Study) -> pd.DataFrame:
+    compared = chosen_comparison(study)
+    frame = _over_people(study, compared) if study.pools_people else _changes(study, compared, None)
+    return comparison_table(study, _with_verdicts(frame, compared == "visits"), "threshold_changes")
+
+
+def _over_people(study: Study, compared: str | None) -> pd.DataFrame:
+    """Each person is compared with themselves, and the test is over the people."""
+    each = study.person_by_person
+    rows = _changes(each, compared, common_baseline(each) if compared in (None, "condition") else None)
+    if rows.empty:
+        return rows
+    by = [*(name for name in held_keys(study) if name != "level"), "compared", "baseline", "against"]
+    pooled = over_people(rows, by, _AVERAGED) if rows["error"].notna().any() else rows[:0]
+    frame = pd.concat([pooled, rows[[*by, "note"]]], ignore_index=True).drop_duplicates(by)
+    return frame.assign(level=-1, baseline_date=None, against_date=None, freedom=frame["freedom"].fillna(1))
+
+
+def _changes(study: Study, compared: str | None, baseline: int | None) -> pd.DataFrame:
+    """A row for each comparison, with its `error` and no verdict."""
+    records, parts, sounds, chance = [], [], [], []
+    for number, comparison in enumerate(comparisons(study, compared, baseline)):
+        reason = _obstacle(study, comparison)
+        strata = None if reason else _alike(study, comparison)
+        if strata is not None:
+            parts.append(strata.assign(curve=strata["curve"] + 2 * number))
+        elif not reason:
+            reason = tr("the two share too few of their sounds")
+        records.append(comparison.names(study) | {"note": reason})
+        chance += [guessing(study)[rows[0]] for rows in comparison.rows]
+        sounds.append(strata["stimulus"].nunique() if strata is not None and chance[-1] else _LIKE_A_LIST)
+    if parts:
+        fits = fit_curves(study, points_of(pd.concat(parts, ignore_index=True)), np.array(chance))
+        for number, record in enumerate(records):
+            pair = {name: values[2 * number : 2 * number + 2] for name, values in fits.items()}
+            record |= {} if record["note"] else _shift(pair, sounds[number])
+    frame = from_records(records, "threshold_changes", [*held_keys(study), "error"])
+    return frame.assign(error=frame.get("error", np.nan), freedom=_NORMAL)
+
+
+def _obstacle(study: Study, comparison: Comparison) -> str | None:
+    snr, rows = study.rows["snr"].to_numpy(), np.concatenate(comparison.rows)
+    if study.trials["proportional"].to_numpy()[rows].any():
+        return tr("percentages without trial counts cannot be fitted")
+    if any(len(np.setdiff1d(snr[side], -1)) < 3 for side in comparison.rows):
+        return why_no_fit(FEW_POINTS)
+    if comparison.compared == "date" and (levels_differ(study, comparison) or _moved(study, comparison)):
+        return tr("their levels are more than {decibels} dB apart", decibels=SAME_LEVEL_DB)
+    if not study.tracked[rows].any() and is_adaptive(stratify(study, comparison)):
+        return tr("tokens with more errors were given more trials, and the sittings are not marked")
+    return None
+
+
+def _moved(study: Study, comparison: Comparison) -> bool:
+    """Whether both the speech and the noise were at other levels. Sides that share no SNR can be told apart only so."""
+    snr = np.append(study.values["snr"], np.nan)[study.rows["snr"]]
+    means = []
+    for rows in comparison.rows:
+        noisy = rows[np.isfinite(snr[rows])]
+        means.append(pd.DataFrame({"speech": study.levels[noisy], "noise": study.levels[noisy] - snr[noisy]}).mean())
+    return bool(((means[1] - means[0]).abs() > SAME_LEVEL_DB + 1e-9).all())
+
+
+def _alike(study: Study, comparison: Comparison) -> pd.DataFrame | None:
+    """Both sides' strata, as curves 0 and 1, matched as closely as leaves most of their trials.
+
+    That is on token and SNR, or else on token. A track plays tokens at random, and is matched on stimulus.
+    """
+    side = np.repeat([0, 1], [len(rows) for rows in comparison.rows])
+    strata = strata_of(study, np.concatenate(comparison.rows), side)
+    trials = np.bincount(strata["curve"], strata["count"])
+    for alike in [["stimulus"]] if strata["tracked"].any() else [["token", "snr"], ["token"]]:
+        shared = strata[strata.groupby(alike)["curve"].transform("nunique") == 2]
+        if (np.bincount(shared["curve"], shared["count"], 2) >= _LEAST_SHARED * trials).all():
+            if alike == ["stimulus"]:
+                return shared
+            if shared.groupby("curve")["snr"].nunique().min() >= 3:
+                return evened(shared)
+    return None
+
+
+def _shift(pair: Fits, sounds: int) -> dict[str, Any]:
+    """The difference at 50%, or at the score where it is surest. Drift in score becomes dB by the curves' slopes."""
+    if reason := next(filter(None, map(why_no_fit, pair["status"])), None):
+        return {"note": reason}
+    chance, ceiling, slope = (pair[name][:, None] for name in ("chance", "ceiling", "slope"))
+    way_up = (SCORES - chance) / (ceiling - chance)
+    steep = ((way_up > _STEEP_PART[0]) & (way_up < _STEEP_PART[1])).all(0)
+    per_decibel = np.where(steep, slope * (ceiling - chance) * way_up * (1 - way_up), np.nan)
+    variances = pair["errors"] ** 2 + (drift(sounds) / per_decibel) ** 2 / 2
+    errors = np.nan_to_num(np.sqrt(variances.sum(0)), nan=np.inf, posinf=np.inf)
+    if np.isinf(errors).all():
+        return {"note": tr("the two curves do not pass through a common score at the SNRs tested")}
+    half = NAMED["snr50"]
+    place = half if errors[half] <= _ALMOST_AS_SURE * errors.min() else errors.argmin()
+    before, after = pair["thresholds"][:, place]
+    return dict(zip(_AVERAGED, (SCORES[place], before, after, after - before))) | {"error": errors[place]}
+
+
+def _with_verdicts(frame: pd.DataFrame, visits: bool) -> pd.DataFrame:
+    """A patient's visits are one family (Bonferroni). An interval leaves out 0 just when there is a verdict."""
+    if frame.empty:
+        return frame
+    difference, error, freedom = (frame[name].astype(float) for name in ("difference", "error", "freedom"))
+    patient = frame["patient"] if "patient" in frame else frame["compared"]
+    tests = error.notna().groupby(patient).transform("sum").clip(1) if visits else 1
+    p_value = (2 * tests * stdtr(freedom, -(difference / error).abs())).clip(upper=1)
+    reach = -error * stdtrit(freedom, LEVEL / 2 / tests)
+    direction = pd.Series(np.where(difference < 0, "better", "worse"), frame.index)
+    verdict = direction.where(p_value < LEVEL, "no clear change").where(p_value.notna())
+    return frame.assign(low=difference - reach, high=difference + reach, p_value=p_value, verdict=verdict).round(
+        dict.fromkeys(("p_value", "low", "high", *_AVERAGED), 6)
+    )

@@ -1,0 +1,110 @@
+"""Thresholds, adaptive tracks and changes in dB."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cmcore
+from benchmarks.thresholds import snr50
+from tests.analysis.psychometric import expected, track
+from tests.listeners import SOUNDS
+
+
+def table(trials, name, **options):
+    return cmcore.analyze(trials, name, **options)[name]
+
+
+def test_an_ear_and_each_sound_get_their_own_threshold():
+    rows = table(expected(-2, trials=1000, spread=8), "thresholds")
+    sounds = rows.query("unit == 'stimulus'").set_index("item").loc[SOUNDS]
+    np.testing.assert_allclose(sounds["snr50"], snr50(np.linspace(-6, 2, 16), 0.4, 0.95), atol=0.03)
+    assert rows["unit"].value_counts().to_dict() == {"stimulus": 16, "token": 16, "ear": 1}
+    for name in ("snr50", "slope", "ceiling"):
+        assert ((rows[f"{name}_low"] < rows[name]) & (rows[name] < rows[f"{name}_high"])).all()
+    assert cmcore.pick_tokens(rows, 2) == sorted(SOUNDS[:2])  # 90% is 7.05 dB above each midpoint
+
+
+@pytest.mark.parametrize(
+    ("trials", "reason"),
+    [
+        (expected(0, ceiling=0.45), "50% was not reached"),
+        (expected(-40, ceiling=0.7), "does not clearly rise"),
+        (expected(-40, ceiling=1), "no errors"),
+        (expected(0, snrs=(-3, 3)), "three or more SNRs"),
+        (expected(-15), "over 50% were heard at every SNR"),
+        (expected(0).drop(columns="snr"), "three or more SNRs"),
+    ],
+)
+def test_no_threshold_is_a_result_with_its_reason(trials, reason):
+    row = table(trials, "ear_thresholds").iloc[0]
+    assert reason in row["note"] and row[["snr50", "snr50_low", "snr50_high"]].isna().all()
+
+
+def test_a_jump_between_two_snrs_has_a_threshold_between_them_and_no_slope():
+    trials = pd.concat([expected(40, (-12, -6), 10, 1), expected(-40, (0, 6), 10, 1)])
+    row = table(trials, "thresholds").query("unit == 'stimulus'").iloc[0]
+    assert -6 < row["snr50_low"] < row["snr50"] < row["snr50_high"] < 0 and np.isnan(row["slope"])
+    assert row["snr50_high"] - row["snr50_low"] > 3
+
+
+def test_dropping_the_hard_sounds_in_noise_does_not_flatter_the_threshold():
+    whole = expected(-2, spread=6)
+    thinned = whole[~(whole["stimulus"].isin(SOUNDS[10:]) & (whole["snr"] <= 0))]
+    truth, found, easy = (
+        table(trials, "ear_thresholds").iloc[0]
+        for trials in (whole, thinned, whole[whole["stimulus"].isin(SOUNDS[:10])])
+    )
+    assert found["estimated"] and abs(found["snr50"] - truth["snr50"]) < abs(easy["snr50"] - truth["snr50"]) / 2
+
+
+def test_people_pooled_have_an_interval_over_people():
+    trials = pd.concat(expected(midpoint, patient=midpoint) for midpoint in (-4, -2, 0, 2))
+    row = table(trials, "ear_thresholds", by="test").iloc[0]
+    assert (row["snr50_high"] - row["snr50_low"]) / 2 == pytest.approx(3.182 * 2.582 / 2, rel=0.2)  # t × SD / √4
+
+
+def test_a_track_is_one_result_whoever_else_is_there_and_its_change_is_in_decibels():
+    random = np.random.default_rng(0)
+    tracks = pd.concat([track(random, 0, condition="unaided"), track(random, -5, condition="aided")]).assign(
+        patient="a"
+    )
+    tables = cmcore.analyze(pd.concat([tracks, expected(0, patient="b")]), ["information", "threshold_changes"])
+    assert tables["information"]["snr"].isna().tolist() == [True] * 2 + [False] * 5
+    row = tables["threshold_changes"].iloc[0]
+    assert (row["baseline"], row["verdict"], row["score"]) == ("unaided", "better", 0.5)
+    assert row["low"] < -5 < row["high"]
+    assert table(tracks.sample(frac=1, random_state=0), "threshold_changes")["difference"][0] == row["difference"]
+
+
+def test_a_shift_is_found_on_other_snrs_and_below_a_low_ceiling():
+    aided = expected(-3, (-15, -9, -3, 3, np.inf), ceiling=0.45, condition="aided")
+    row = table(pd.concat([expected(0, ceiling=0.45, condition="unaided"), aided]), "threshold_changes").iloc[0]
+    assert row["difference"] == pytest.approx(-3, abs=0.4) and row["score"] < 0.4
+
+
+def test_drift_leaves_a_small_shift_unclear_however_many_trials_there_are():
+    trials = pd.concat([expected(0, trials=5000, condition="flat"), expected(0.4, trials=5000, condition="aid")])
+    row = table(trials, "threshold_changes").iloc[0]
+    assert row["verdict"] == "no clear change"
+    assert row["high"] - row["difference"] == pytest.approx(1.96 * 0.025 / (0.4 * 0.8875 / 4), rel=0.02)
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(63, "worse"), (50, None)])
+def test_visits_at_other_levels_get_no_change(level, verdict):
+    trials = pd.concat([expected(-3, date="2026-01-05", level=65), expected(1, date="2026-03-02", level=level)])
+    row = table(trials, "threshold_changes").iloc[0]
+    assert row["verdict"] == verdict if verdict else np.isnan(row["difference"]) and "5 dB apart" in row["note"]
+
+
+def test_a_track_that_moves_the_speech_is_not_split_by_level():
+    random = np.random.default_rng(1)
+    trials = pd.concat([track(random, 4, date="2026-01-05"), track(random, -4, date="2026-03-02")])
+    (row,) = table(trials.assign(level=65 + trials["snr"]), "threshold_changes").itertuples()
+    assert row.verdict == "better"
+
+
+def test_a_report_says_the_change_in_decibels(show):
+    trials = pd.concat([expected(0, trials=200, condition="flat"), expected(-3, trials=200, condition="aid")])
+    text = show("thresholds", trials.assign(ear="R"))
+    assert "Right ear, aid against flat: needs 3.0 dB less signal for the same score, 50%" in text
+    assert "Right ear, flat 0.0 dB (" in text and "not reached 95%" in text
