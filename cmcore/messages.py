@@ -57,6 +57,11 @@ def mark(message: str) -> str:
     return message
 
 
+def translated(text: str) -> str:
+    """Text that may be a message or a user's own, such as a spec's title. It has no gaps."""
+    return text and _translations(spoken().catalogue).gettext(text)
+
+
 @dataclass(frozen=True)
 class Later:
     """A message with its values, from before its reader's language is known. `str` translates it."""

@@ -1,6 +1,7 @@
 """Measures text, and names points without printing one name over another."""
 
 import itertools
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -17,7 +18,8 @@ _DISTANCES = (4, 10, 17, 25)  # in points. From the second on, a line leads to t
 def text_width(text: str, size: float, weight: str = "normal") -> float:
     """In points, of the widest line."""
     font = FontProperties(family="DejaVu Sans", size=size, weight=weight)
-    return max(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in text.split("\n"))
+    with warnings.catch_warnings(action="ignore"):  # of a letter that the page will find in another font
+        return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
 
 
 def size_of(ax: Axes) -> tuple[float, float]:

@@ -13,12 +13,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from cmcore.messages import tr
+from cmcore.plots.labels import size_of, text_width
 from cmcore.tables.values import EVIDENT_BASELINE, as_text
-from cmcore.tables.wording import NO_RESPONSE, is_null, snr_tick
+from cmcore.tables.wording import is_null, natural, no_response, shortened, snr_tick
+from cmcore.tables.wording import short as short
 
 Parameters = ParamSpec("Parameters")
 NEW_AXES = cast(Axes, None)  # the default of a chart's `ax`, which `chart` replaces
 GREY = "#6b6b6b"
+EAR_COLOURS = {"R": "#c1121f", "L": "#0050a0"}
+_KEY_ROW = 10.5  # points
 # From Okabe and Ito's palette for the colour-blind.
 _COLOURS = ("#3b3b3b", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b07c00", "#56b4e9")
 _MARKERS = "os^DvPX<>h"
@@ -27,7 +32,9 @@ _SETTINGS: Any = {
     "font.family": ["DejaVu Sans", "sans-serif"],
     "font.sans-serif": ["DejaVu Sans", "Verdana"],  # each label repeats this list
     "font.size": 7.5,
-    "axes.titlesize": 8,
+    "axes.titlesize": 7.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.titlepad": 4,
     "axes.spines.top": False,
@@ -38,6 +45,9 @@ _SETTINGS: Any = {
     "legend.frameon": False,
     "legend.fontsize": 7,
     "legend.borderaxespad": 0.2,
+    "legend.borderpad": 0.1,
+    "legend.labelspacing": 0.3,
+    "legend.handlelength": 1.8,
     "legend.columnspacing": 1.0,
     "legend.handletextpad": 0.4,
     "xtick.major.size": 2,
@@ -84,11 +94,6 @@ def unjoined(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
     return {**style, "linestyle": "none", **changes}
 
 
-def short(label: Any, letters: int = 14) -> str:
-    text = NO_RESPONSE if is_null(label) else str(label)
-    return text if len(text) <= letters else text[: letters - 1] + "…"
-
-
 def series(frame: pd.DataFrame, column: str | None) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     """The name, rows and look of each series. A categorical column fixes their order and looks."""
     if column is None or column not in frame or frame[column].isna().all():
@@ -98,12 +103,20 @@ def series(frame: pd.DataFrame, column: str | None) -> Iterator[tuple[str, pd.Da
     if isinstance(values.dtype, pd.CategoricalDtype):
         names = list(values.cat.categories)
     else:
-        names = sorted(values.dropna().unique(), key=lambda name: (not EVIDENT_BASELINE.fullmatch(str(name)), name))
+        names = in_order(values.dropna().unique())
+    forms = shortened([str(name) for name in names], 22)
     for number, name in enumerate([*names, None]):
         rows = frame[values.isna() if name is None else values == name]
         if len(rows):
-            prefix = "cluster " if column == "cluster" else ""
-            yield "not given" if name is None else prefix + short(name, 22), rows, look(number)
+            text = tr("not given") if name is None else forms[str(name)]
+            yield tr("cluster {number}", number=text) if column == "cluster" else text, rows, look(number)
+
+
+def in_order(conditions: Iterable[Any], baseline: str | None = None) -> list[Any]:
+    """The baseline first, and then as people count: program 2 before program 10."""
+    return sorted(
+        conditions, key=lambda name: (name != baseline, not EVIDENT_BASELINE.fullmatch(str(name)), natural(name))
+    )
 
 
 def with_own_keys(frame: pd.DataFrame, first_measure: str, along: str) -> pd.DataFrame:
@@ -124,11 +137,40 @@ def one_test(frame: pd.DataFrame, *columns: str) -> None:
 
 
 def key(ax: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> None:
-    """A legend, by default in a row above the axes."""
+    """A legend. By default it stands above the axes, beside their title, in as many rows as it needs."""
     named = [(handle, name) for handle, name in entries if name]
-    if named:
-        above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": min(len(named), 4)}
-        ax.legend(*zip(*named), **(placing or above))
+    if not named:
+        return
+    if not placing:
+        widths, title = sorted((text_width(name, 7) + 23 for _, name in named), reverse=True), ax.get_title("left")
+        room = size_of(ax)[0] + 12
+        beside_title = not title or sum(widths) + text_width(title, 7.5, "bold") + 12 < room
+        columns = max(1, int(np.searchsorted(np.cumsum(widths), room)))
+        rows = -(-len(named) // columns)
+        if not beside_title:
+            ax.set_title(title, pad=4 + rows * _KEY_ROW)
+        take_room(ax, above=(rows - beside_title) * _KEY_ROW)
+        placing = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": columns}
+    ax.legend(*zip(*named), **placing)
+
+
+def take_room(ax: Axes, *, above: float = 0, below: float = 0) -> None:
+    """Shrinks some axes by a number of points, unless a layout engine will see to that."""
+    figure = cast(Figure, ax.get_figure(root=True))
+    if (above or below) and figure.get_layout_engine() is None:
+        box, height = ax.get_position(original=True), 72 * figure.get_figheight()
+        left = max(box.height - (above + below) / height, box.height / 4)
+        ax.set_position((box.x0, box.y0 + below / height, box.width, left))
+
+
+def spaced(ax: Axes, places: Sequence[float], texts: Sequence[str], size: float = 7.5) -> list[int]:
+    """Which of some labels along the bottom have room, taking them in their order. The limits must be set."""
+    scale, shown = size_of(ax)[0] / np.ptp(ax.get_xlim()), list[int]()
+    widths = [text_width(text, size) for text in texts]
+    for one, place in enumerate(places):
+        if all(abs(place - places[other]) * scale > (widths[one] + widths[other]) / 2 + 3 for other in shown):
+            shown.append(one)
+    return shown
 
 
 def percent_axis(ax: Axes, label: str) -> None:
@@ -165,11 +207,11 @@ def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:
     finite = [snr for snr in levels if np.isfinite(snr)]
     step = max(np.ptp(finite) / 3.5, 6) if finite else 6
     places = {snr: snr if np.isfinite(snr) else max(finite, default=0) + step for snr in levels}
-    room = max(3, int(4.2 * ax.bbox.width / ax.figure.dpi))  # how many ticks fit
-    shown = levels[::-1][:: max(1, -(-len(levels) // room))]
-    ax.set_xticks([places[snr] for snr in shown], [snr_tick(snr) for snr in shown])
     ax.set_xlim(min(places.values(), default=0) - step / 3, max(places.values(), default=0) + step / 3)
-    ax.set_xlabel("SNR (dB)")
+    ticks, texts = [places[snr] for snr in levels[::-1]], [snr_tick(snr) for snr in levels[::-1]]
+    shown = spaced(ax, ticks, texts)
+    ax.set_xticks([ticks[number] for number in shown], [texts[number] for number in shown])
+    ax.set_xlabel(tr("SNR (dB)"))
     return places
 
 
@@ -182,9 +224,31 @@ def joined_points(ax: Axes, x: Any, y: Any, common: Any, style: dict[str, Any], 
     return line
 
 
-def label_axis(ax: Axes, labels: Sequence[Any]) -> None:
-    """A tick for each label along the bottom, turned if they would crowd."""
-    texts = [short(label, 9) for label in labels]
-    crowded = sum(map(len, texts)) + len(texts) > 13 * ax.bbox.width / ax.figure.dpi
-    ax.set_xticks(range(len(texts)), texts, rotation=90 if crowded else 0)
+def label_texts(labels: Sequence[Any], letters: int) -> list[str]:
+    texts = [no_response() if is_null(label) else str(label) for label in labels]
+    forms = shortened(texts, letters)
+    return [forms[text] for text in texts]
+
+
+def label_axis(ax: Axes, labels: Sequence[Any], letters: int = 11) -> None:
+    """A tick for each label along the bottom. They get smaller, and then turn, if they would crowd."""
+    texts = label_texts(labels, letters)
     ax.set_xlim(-0.6, len(texts) - 0.4)
+    places = list(range(len(texts)))
+    for size in (7.5, 6.5, 5.5):
+        if len(spaced(ax, places, texts, size)) == len(texts):
+            ax.set_xticks(places, texts, size=size)
+            return
+    pitch = size_of(ax)[0] / (len(texts) + 0.2)
+    size = float(np.clip(pitch / 1.2, 4.5, 7))
+    every = int(np.ceil(1.15 * size / pitch))
+    ax.set_xticks(places[::every], texts[::every], rotation=90, size=size)
+    take_room(ax, below=max(0, max(text_width(text, size) for text in texts) + 5 - _room_below(ax)))
+
+
+def _room_below(ax: Axes) -> float:
+    """In points, down to the figure's edge, or to the title of the next axes."""
+    figure, box = cast(Figure, ax.get_figure(root=True)), ax.get_position()
+    height = 72 * figure.get_figheight()
+    tops = [other.get_position().y1 * height + 14 for other in figure.axes if other.get_position().y1 <= box.y0]
+    return box.y0 * height - max(tops, default=0)

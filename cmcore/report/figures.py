@@ -3,19 +3,23 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from cmcore.messages import translated
+from cmcore.plots.labels import size_of, text_width
 from cmcore.plots.style import house_style
 from cmcore.report.context import Context
 
 Panel = Callable[..., object]  # called with ax=
 _WIDTHS = {"full": 180, "half": 87}
 _MM = 1 / 25.4
+_POINTS = 72 * _MM
 
 
 def figure(
@@ -23,6 +27,7 @@ def figure(
     panels: Sequence[Panel],
     height: float,
     *,
+    alt: str = "",
     columns: int | None = None,
     width: float | None = None,
     margins: tuple[float, float, float, float] = (12, 3, 5.5, 9),
@@ -32,42 +37,57 @@ def figure(
 ) -> Markup:
     """A grid of panels. Sizes are in mm, `height` is a row's, and margins are left, right, top and bottom.
 
-    Fixed margins stand in for a layout engine, which would draw every chart twice.
+    `alt` says in words what it shows. Fixed margins stand in for a layout engine, which would draw every chart twice.
     """
     columns = columns or len(panels)
     width, rows = width or _WIDTHS[context.block.width], -(-len(panels) // columns)
     (left, right, top, bottom), total = margins, rows * height
     inset = left - 2 if shared_y else 0  # the one y axis has the left margin to itself
     cell = (width - extra_right - inset) / columns
-    with house_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # text stays text, and the page finds a font for it
-        canvas = Figure((width * _MM, total * _MM))
-        for number, panel in enumerate(panels):
+    with canvas_of(width, total) as canvas:
+        for number in range(len(panels)):
             row, column = divmod(number, columns)
             x, y = column * cell + left, (rows - 1 - row) * height + bottom
-            ax = canvas.add_axes(
-                (x / width, y / total, (cell + inset - left - right) / width, (height - top - bottom) / total)
-            )
+            add_axes(canvas, x, y, cell + inset - left - right, height - top - bottom)
+        for number, (panel, ax) in enumerate(zip(panels, canvas.axes)):
+            if titles and titles[number]:
+                ax.set_title(titles[number])
             panel(ax=ax)
-            if shared_y and column:
+            if shared_y and number % columns:
                 ax.yaxis.set_visible(False)
-            if titles:
-                ax.text(0, 1.05, titles[number], transform=ax.transAxes, weight="bold", va="bottom")
-            _fix_labels(ax, margins, width, total)
-        if ending := context.job.layout.figures:
-            name = f"{len(context.figures) + 1:02}_{context.block.kind}.{ending}"
-            context.figures[name] = _file(canvas, ending)
-        text = io.StringIO()
-        FigureCanvasSVG(canvas).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return _inline(text.getvalue())
+            fix_labels(ax, bottom)
+        return to_svg(context, canvas, alt)
 
 
-def _fix_labels(ax: Axes, margins: tuple[float, float, float, float], width: float, height: float) -> None:
-    """Puts axis labels at the margins, which saves measuring every tick."""
-    ax.apply_aspect()
-    box = ax.get_position()
-    ax.yaxis.set_label_coords(-7.5 / (box.width * width), 0.5)
-    ax.xaxis.set_label_coords(0.5, -(margins[3] - 4) / (box.height * height))
+@contextmanager
+def canvas_of(width: float, height: float) -> Iterator[Figure]:
+    with house_style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # text stays text, and the page finds a font for it
+        yield Figure((width * _MM, height * _MM))
+
+
+def add_axes(canvas: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    across, up = canvas.get_size_inches() / _MM
+    return canvas.add_axes((left / across, bottom / up, width / across, height / up))
+
+
+def fix_labels(ax: Axes, bottom: float = 9) -> None:
+    """Puts axis labels at the margins, which saves measuring every tick, and makes long ones smaller."""
+    width, height = size_of(ax)
+    ax.yaxis.set_label_coords(-7.5 * _POINTS / width, 0.5)
+    ax.xaxis.set_label_coords(0.5, -(bottom - 4) * _POINTS / height)
+    for label, room in ((ax.yaxis.label, height + 14), (ax.xaxis.label, width + 14)):
+        if label.get_text():
+            label.set_fontsize(min(7.5, 7.5 * room / text_width(label.get_text(), 7.5)))
+
+
+def to_svg(context: Context, canvas: Figure, alt: str) -> Markup:
+    if ending := context.job.layout.figures:
+        name = f"{len(context.figures) + 1:02}_{context.block.kind}.{ending}"
+        context.figures[name] = _file(canvas, ending)
+    text = io.StringIO()
+    FigureCanvasSVG(canvas).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return _inline(text.getvalue(), alt or translated(context.block.heading))
 
 
 def _file(canvas: Figure, ending: str) -> bytes:
@@ -77,7 +97,7 @@ def _file(canvas: Figure, ending: str) -> bytes:
     return data.getvalue()
 
 
-def _inline(svg: str) -> Markup:
+def _inline(svg: str, alt: str) -> Markup:
     """matplotlib has escaped all text. Groups that only give a name go: they would repeat, and slow the PDF."""
     kept: list[bool] = []
 
@@ -92,4 +112,6 @@ def _inline(svg: str) -> Markup:
     svg = re.sub(r"<g((?: [^>]*)?/?)>|</g>", group, svg[svg.index("<svg") :])
     # matplotlib's one style rule, for every element, would apply to the whole page.
     svg = re.sub(r"<defs><style.*?</style></defs>", "", re.sub(r">\s+<", "><", svg), count=1)
-    return Markup(svg.replace("<svg", '<svg role="img" stroke-linejoin="round"', 1))
+    opening, _, rest = svg.partition(">")
+    opening = opening.replace("<svg", '<svg role="img" stroke-linejoin="round"')
+    return Markup(f'{opening} aria-label="{escape(alt)}"><title>{escape(alt)}</title>{rest}')

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cmcore.messages import ENGLISH, Language, Later
 from cmcore.spec.model import Spec
 
 
@@ -21,6 +22,7 @@ class Layout:
     baseline: str | None = None
     features: str = "english"
     pooled: tuple[str, ...] = ()  # the keys that were pooled
+    language: Language = ENGLISH  # of the index, and of a patient who has none of their own
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Job:
     details: dict[str, str] = field(default_factory=dict)
     dates: tuple[pd.Timestamp, ...] = ()
     checksums: dict[str, list[str]] = field(default_factory=dict)
-    cautions: tuple[str, ...] = ()  # what was assumed or left out in reading this patient's files
+    cautions: tuple[str | Later, ...] = ()  # what was assumed or left out in reading this patient's files
+    language: Language = ENGLISH
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Summary:
     headlines: tuple[str, ...] = ()
     declines: tuple[tuple[str, str], ...] = ()  # each a warning and its sentence
     verdicts: tuple[str, ...] = ()
+    name: str = ""
 
 
 @dataclass(frozen=True)

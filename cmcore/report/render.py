@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import jinja2
 
 from cmcore.errors import InputError, RenderError
+from cmcore.messages import speaking
 from cmcore.report.job import Job, Rendered, Summary
 from cmcore.report.pdf import fonts, to_pdf, weasyprint
 from cmcore.spec.blocks import Findings
@@ -41,12 +42,14 @@ def render(job: Job) -> Rendered:
 
     files: dict[str, bytes] = {}
     summary, edition = Summary(), ""
-    with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME, speaking(job.language):
         try:
             page = Page(job)
             html = page.html()
             edition = hashlib.sha256(html.encode()).hexdigest()
-            summary = summarise(page.contexts(Findings())) if job.layout.spec.scope == "patient" else summary
+            if job.layout.spec.scope == "patient":
+                with speaking(job.layout.language):
+                    summary = summarise(page.contexts(Findings()))
             files |= {f"_figures/{name}": data for name, data in page.figures.items()}
             if "html" in job.layout.formats:
                 files[".html"] = html.encode()

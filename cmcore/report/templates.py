@@ -5,8 +5,9 @@ from functools import lru_cache
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from cmcore.messages import number, tr, translated, trn
 from cmcore.spec.model import BLOCKS
-from cmcore.tables.wording import is_null, percent
+from cmcore.tables.wording import is_null, percent, term
 
 # A block with no template of its own shows its paragraphs and figures.
 _PLAIN_BLOCKS = {f"blocks/{kind}.html": '{% extends "blocks/_block.html" %}' for kind in BLOCKS}
@@ -34,6 +35,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters["percent"] = percent
+    templates.globals |= {"tr": tr, "trn": trn}
+    templates.filters |= {"percent": percent, "number": number, "term": term, "translated": translated}
     templates.tests["null"] = is_null
     return templates

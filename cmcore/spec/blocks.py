@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, model_validator
 
 from cmcore.errors import choices, quoted
+from cmcore.messages import mark
 from cmcore.models import Model, Text, Texts
 from cmcore.tables.selection import parse_values
 
@@ -23,6 +24,8 @@ class Block(Model):
 
     heading: ClassVar[str]
     scope: ClassVar[str] = "patient"
+    shows_audiogram: ClassVar[bool] = False
+    per_test: ClassVar[bool] = True  # it stands once for each of a patient's tests
     needs: ClassVar[tuple[str, ...]] = ()
     filters: ClassVar[tuple[str, ...]] = ("ear", "condition", "snr")
 
@@ -57,7 +60,7 @@ class Methods(Block):
 
     kind: Literal["methods"] = "methods"
     brief: bool = False
-    heading, scope, filters = "Methods", "any", ()
+    heading, scope, filters = mark("Methods"), "any", ()
 
 
 class Findings(Block):
@@ -65,7 +68,7 @@ class Findings(Block):
 
     kind: Literal["findings"] = "findings"
     hardest: Annotated[int, Field(ge=0, le=8)] = 3
-    heading, filters = "Findings", _MATCHED
+    heading, filters = mark("Findings"), _MATCHED
     needs = (
         "information",
         "confusions",
@@ -83,21 +86,21 @@ class Audiogram(Block):
 
     kind: Literal["audiogram"] = "audiogram"
     gain: bool = True
-    heading, filters = "Audiogram", ("ear",)
+    heading, filters, shows_audiogram = mark("Audiogram"), ("ear",), True
 
 
 class Headline(Block):
     """Each ear's score and IT at one named SNR, and how each test was given."""
 
     kind: Literal["headline"] = "headline"
-    heading, needs = "Score and information transfer (IT)", ("information", "details")
+    heading, needs = mark("Score and information transfer (IT)"), ("information", "details")
 
 
 class Curves(Block):
     """Score and IT against SNR."""
 
     kind: Literal["curves"] = "curves"
-    heading, needs = "Score and IT against SNR", ("curves",)
+    heading, needs = mark("Score and IT against SNR"), ("curves",)
 
 
 class HeatMap(Block):
@@ -105,7 +108,7 @@ class HeatMap(Block):
 
     kind: Literal["heat_map"] = "heat_map"
     values: Literal["counts", "percent"] = "counts"
-    heading, needs, filters = "Confusions", ("information", "confusions"), _BY_SOUND
+    heading, needs, filters = mark("Confusions"), ("information", "confusions"), _BY_SOUND
 
 
 class Features(Block):
@@ -113,14 +116,14 @@ class Features(Block):
 
     kind: Literal["features"] = "features"
     features: Texts | None = None
-    heading, needs = "Features", ("information", "features")
+    heading, needs = mark("Features"), ("information", "features")
 
 
 class Sinfa(Block):
     """Sequential information analysis at one SNR."""
 
     kind: Literal["sinfa"] = "sinfa"
-    heading, needs = "Sequential information analysis", ("information", "sinfa")
+    heading, needs = mark("Sequential information analysis"), ("information", "sinfa")
 
 
 class HardestSounds(Block):
@@ -128,14 +131,14 @@ class HardestSounds(Block):
 
     kind: Literal["hardest_sounds"] = "hardest_sounds"
     count: Few = 5
-    heading, needs, filters = "Hardest sounds", ("information", "stimuli", "confusions"), _BY_SOUND
+    heading, needs, filters = mark("Hardest sounds"), ("information", "stimuli", "confusions"), _BY_SOUND
 
 
 class Consistency(Block):
     """Sounds heard consistently but wrongly, apart from sounds that were guessed."""
 
     kind: Literal["consistency"] = "consistency"
-    heading, needs, filters = "Misheard or guessed", ("information", "stimuli", "confusions"), _BY_SOUND
+    heading, needs, filters = mark("Misheard or guessed"), ("information", "stimuli", "confusions"), _BY_SOUND
 
 
 class Patterns(Block):
@@ -143,28 +146,28 @@ class Patterns(Block):
 
     kind: Literal["patterns"] = "patterns"
     count: Few = 4
-    heading, needs, filters = "Confusion patterns", ("information", "stimuli", "confusions"), _BY_SOUND
+    heading, needs, filters = mark("Confusion patterns"), ("information", "stimuli", "confusions"), _BY_SOUND
 
 
 class EntropyChart(Block):
     """The H(Pe) chart at one SNR."""
 
     kind: Literal["entropy_chart"] = "entropy_chart"
-    heading, needs, filters = "H(Pe) chart", ("information", "tokens", "stimuli"), _BY_SOUND
+    heading, needs, filters = mark("H(Pe) chart"), ("information", "tokens", "stimuli"), _BY_SOUND
 
 
 class MatchedChange(Block):
     """The matched change in score, IT and each feature's IT."""
 
     kind: Literal["matched_change"] = "matched_change"
-    heading, needs, filters = "Matched change", ("changes", "information_changes"), _MATCHED
+    heading, needs, filters = mark("Matched change"), ("changes", "information_changes"), _MATCHED
 
 
 class StimulusChanges(Block):
     """The change in each stimulus, with intervals."""
 
     kind: Literal["stimulus_changes"] = "stimulus_changes"
-    heading, needs, filters = "Change in each sound", ("changes",), (*_MATCHED, "stimulus")
+    heading, needs, filters = mark("Change in each sound"), ("changes",), (*_MATCHED, "stimulus")
 
 
 class PairedConfusions(Block):
@@ -172,21 +175,25 @@ class PairedConfusions(Block):
 
     kind: Literal["paired_confusions"] = "paired_confusions"
     count: Few = 6
-    heading, needs, filters = "Responses before and after", ("changes", "paired_confusions"), (*_MATCHED, "stimulus")
+    heading, needs, filters = (
+        mark("Responses before and after"),
+        ("changes", "paired_confusions"),
+        (*_MATCHED, "stimulus"),
+    )
 
 
 class EntropyChange(Block):
     """The H(Pe) chart before and after."""
 
     kind: Literal["entropy_change"] = "entropy_change"
-    heading, needs, filters = "H(Pe) before and after", ("changes",), (*_MATCHED, "stimulus")
+    heading, needs, filters = mark("H(Pe) before and after"), ("changes",), (*_MATCHED, "stimulus")
 
 
 class Ears(Block):
     """The left ear against the right."""
 
     kind: Literal["ears"] = "ears"
-    heading, needs, filters = "Left against right", ("ear_changes",), ("condition", "stimulus")
+    heading, needs, filters = mark("Left against right"), ("ear_changes",), ("condition", "stimulus")
 
 
 class History(Block):
@@ -194,11 +201,15 @@ class History(Block):
 
     kind: Literal["history"] = "history"
     features: Texts | None = None
-    heading, needs, filters = "History", ("history", "visit_changes"), _MATCHED
+    heading, needs, filters = mark("History"), ("history", "visit_changes"), _MATCHED
 
 
 class Reference(Block):
     """Each sound's error beside that of a reference group."""
 
     kind: Literal["reference"] = "reference"
-    heading, needs, filters = "Beside the reference group", ("reference", "reference_scores"), (*_MATCHED, "stimulus")
+    heading, needs, filters = (
+        mark("Beside the reference group"),
+        ("reference", "reference_scores"),
+        (*_MATCHED, "stimulus"),
+    )

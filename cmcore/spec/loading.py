@@ -59,6 +59,8 @@ def load_spec(source: PathLike) -> LoadedSpec:
     if named not in BUILT_IN:
         analysis = spec.analysis.model_copy(update={"features": _beside(path, "analysis.features", named)})
         spec = spec.model_copy(update={"analysis": analysis})
+    if (spec.language or "").lower().endswith(".po"):
+        spec = spec.model_copy(update={"language": str(_beside(path, "language", spec.language or ""))})
     return LoadedSpec(spec, _picture(logo) if logo else None, (path, logo) if logo else (path,))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from cmcore import limits
+from cmcore.messages import mark
 from cmcore.models import Model, Text, Texts
 from cmcore.options import AnalysisOptions, TrialOptions
 from cmcore.spec import cohort_blocks, word_blocks  # noqa: F401 (their models join BLOCKS)
@@ -37,6 +38,7 @@ else:
 class Clinic(Model):
     name: Text | None = None
     logo: Text | None = None
+    contact: Texts = Field(default_factory=list)  # lines of address, telephone and the like
 
 
 class Section(Model):
@@ -51,7 +53,8 @@ class Spec(Model):
 
     version: Annotated[int, Field(ge=1, le=VERSION)]
     scope: Literal["patient", "cohort"] = "patient"
-    title: Text = "Speech perception report"
+    title: Text = mark("Speech perception report")
+    language: Text | None = None
     clinic: Clinic = Field(default_factory=Clinic)
     paper: Literal["A4", "letter", "legal"] = "A4"
     header: Texts = Field(default_factory=lambda: ["name", "date_of_birth", "clinician"])

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from cmcore.analysis.comparisons import baseline_key
-from cmcore.errors import InputError, option
+from cmcore.errors import InputError, listed, log, option, quoted
+from cmcore.files.catalogues import built_in_code, load_language
+from cmcore.messages import Language, speaking
 from cmcore.options import ReportOptions
 from cmcore.report.job import Job, Layout
 from cmcore.roles import KEYS, TRIAL_COLUMNS
@@ -79,13 +82,14 @@ def patient_jobs(
     reference = [source.sha256 for source in inputs.reference.sources] if inputs.reference else []
     patients = inputs.patients.frame if inputs.patients else None
     details = {} if patients is None else patients.set_index("patient").to_dict("index")
-    for trials, tables in _analysed(run, needs, executor):
+    for language, trials, tables in _analysed(run, needs, _languages(patients, layout.language), executor):
         if isinstance(tables, BaseException):
             yield _name(trials["patient"].iloc[0]), tables
             continue
         tables = {name: _with_all_keys(table) for name, table in tables.items()}
-        if inputs.audiograms and any(block.kind == "audiogram" for block in layout.spec.blocks()):
-            tables |= hearing_tables(inputs.audiograms.frame, trials, patients)
+        if inputs.audiograms and any(block.shows_audiogram for block in layout.spec.blocks()):
+            with speaking(language):
+                tables |= hearing_tables(inputs.audiograms.frame, trials, patients)
         rows = {name: table.groupby(table["patient"].fillna("")).indices for name, table in tables.items()}
         for key, own in trials.groupby(trials["patient"].astype("str").fillna("")):
             patient = str(key) or None
@@ -98,15 +102,19 @@ def patient_jobs(
                 dates=_dates(own),
                 checksums=checksums | {"reference": reference, "trials as analysed": [_digest(own)]},
                 cautions=tuple(dict.fromkeys(text for found in cautions for text in found.get(patient, []))),
+                language=language,
             )
 
 
 def cohort_job(run: ReportRun, needs: list[str], layout: Layout, executor: Executor | None) -> Iterator[Job]:
     reading = run.inputs.trials
+    with speaking(layout.language):
+        tables = compute(reading.frame, needs, run.settings, executor, None)
     yield Job(
         layout,
         None,
-        tables=compute(reading.frame, needs, run.settings, executor, None),
+        tables=tables,
+        language=layout.language,
         dates=_dates(reading.frame),
         checksums={
             "trials": [source.sha256 for source in reading.sources],
@@ -116,11 +124,41 @@ def cohort_job(run: ReportRun, needs: list[str], layout: Layout, executor: Execu
     )
 
 
+def _languages(patients: pd.DataFrame | None, usual: Language) -> dict[str | None, Language]:
+    """The language of each patient who has their own. Under None is that of all the others."""
+    languages: dict[str | None, Language] = {None: usual}
+    named = {} if patients is None or "language" not in patients else patients.groupby("language")["patient"]
+    for name, own in named:
+        if code := built_in_code(str(name)):
+            languages |= dict.fromkeys(own, usual if usual.code.startswith(code) else load_language(code))
+        elif not usual.code.casefold().startswith(str(name).casefold()):
+            log.warning("There is no catalogue for %s, so %s get the usual language.", quoted(name), listed(own))
+    return languages
+
+
 def _analysed(
-    run: ReportRun, needs: list[str], executor: Executor | None
+    run: ReportRun, needs: list[str], languages: dict[str | None, Language], executor: Executor | None
+) -> Iterator[tuple[Language, pd.DataFrame, Tables | BaseException]]:
+    """Tables hold notes in words, so each language has its own batches."""
+    trials = run.inputs.trials.frame
+    spoken = [languages.get(name, languages[None]) for name in (*trials["patient"].cat.categories, None)]
+    for language in dict.fromkeys(spoken):
+        own = np.array([other == language for other in spoken])[trials["patient"].cat.codes]
+        parts = split_patients(trials if own.all() else trials[own].reset_index(drop=True)) if own.any() else []
+        results = _retried(parts, run, needs, executor)
+        while True:
+            with speaking(language):
+                result = next(results, None)
+            if result is None:
+                break
+            yield language, *result
+
+
+def _retried(
+    parts: list[pd.DataFrame], run: ReportRun, needs: list[str], executor: Executor | None
 ) -> Iterator[tuple[pd.DataFrame, Tables | BaseException]]:
     """A batch that fails is tried patient by patient, to find whose fault it is."""
-    for batch, tables in batches(split_patients(run.inputs.trials.frame), needs, run.settings, executor):
+    for batch, tables in batches(parts, needs, run.settings, executor):
         if isinstance(tables, BaseException) and batch["patient"].nunique() > 1:
             yield from batches(split_patients(batch, 1), needs, run.settings, executor)
         else:

@@ -10,8 +10,10 @@ import jinja2
 import pandas as pd
 
 from cmcore.errors import InputError, choices, counted, listed, log, option
+from cmcore.files.catalogues import load_language
 from cmcore.files.decoding import decode
 from cmcore.files.listing import PathLike
+from cmcore.messages import ENGLISH, Language
 from cmcore.options import ReportOptions, takes
 from cmcore.report.job import Job, Layout, Rendered
 from cmcore.report.render import INDEX_NEEDS, check_formats, describe_failure, load_libraries, render
@@ -65,6 +67,7 @@ def write_reports(
     run = prepare(given, trials, audiograms, patients)
     folder.protect([*run.paths, *(Path(given.templates or "", name) for name in overrides)])
     assert run.spec is not None
+    language = load_language(given.language or run.spec.spec.language or ENGLISH.code)
     blocks = list(run.spec.spec.blocks())
     cohort = run.spec.spec.scope == "cohort"
     run = run if cohort else for_reports(run)
@@ -81,8 +84,8 @@ def write_reports(
         renderer.submit(load_libraries, given.formats)
         run = replace(run, settings=checked_settings(run, needs, executor))
         finished(renderer, [ready]).pop().result()
-        jobs = (cohort_job if cohort else patient_jobs)(run, needs, _layout(run, overrides), executor)
-        shelf = Shelf(folder, overrides)
+        jobs = (cohort_job if cohort else patient_jobs)(run, needs, _layout(run, overrides, language), executor)
+        shelf = Shelf(folder, overrides, language)
         _write(_rendered(jobs, renderer), subjects, shelf, progress)
     rows = sorted(shelf.rows, key=lambda row: row["patient"] or "")
     return pd.DataFrame(rows, columns=["patient", "status", "pdf", "html", "error"], dtype="str")
@@ -105,7 +108,7 @@ def _overrides(folder: Path | None) -> dict[str, str]:
     return texts
 
 
-def _layout(run: Run[ReportOptions], overrides: dict[str, str]) -> Layout:
+def _layout(run: Run[ReportOptions], overrides: dict[str, str], language: Language) -> Layout:
     assert run.spec is not None
     trials, settings = run.inputs.trials.frame, run.settings
     return Layout(
@@ -119,6 +122,7 @@ def _layout(run: Run[ReportOptions], overrides: dict[str, str]) -> Layout:
         baseline=settings.baseline,
         features=settings.features.name,
         pooled=tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1),
+        language=language,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from cmcore.errors import InputError, log
+from cmcore.messages import Language
 from cmcore.report.job import Rendered, Summary
 from cmcore.report.render import describe_failure
 from cmcore.report.templates import environment
@@ -41,8 +42,8 @@ class Subject:
 
 
 class Shelf:
-    def __init__(self, folder: Folder, templates: dict[str, str]) -> None:
-        self.folder, self.templates = folder, templates
+    def __init__(self, folder: Folder, templates: dict[str, str], language: Language) -> None:
+        self.folder, self.templates, self.language = folder, templates, language
         self.rows: list[dict[str, str | None]] = []  # the status of this run's reports
         self._changed = False
         self._has_index = any(record.key == _INDEX for record in folder.records())
