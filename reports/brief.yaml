@@ -1,4 +1,4 @@
-# One page: the findings, the headline figures and the audiogram.
+# Page one of the clinical report, alone.
 version: 1
 scope: patient
 title: Speech perception summary
@@ -8,7 +8,9 @@ signature: true
 
 sections:
   - blocks:
-      - {kind: findings, hardest: 2}
-      - headline
-      - audiogram
+      - conditions
+      - summary
+      - hearing
+      - cautions
+      - impression
       - {kind: methods, brief: true}

@@ -4,9 +4,11 @@ version: 1
 scope: patient
 title: Speech perception report
 paper: A4  # or letter, legal
+# language: de  # en, es, de, or a .po file in this file's folder
 # clinic:
 #   name: Your clinic's name
 #   logo: logo.png  # a picture in this file's folder
+#   contact: [Your address, Your telephone]
 header: [name, date_of_birth, clinician]  # columns of the --patients file
 signature: true  # a line to sign on
 
@@ -20,28 +22,31 @@ signature: true  # a line to sign on
 # A block is its kind alone, or has options. Every block takes title, caption and width (full or
 # half), and most take filters such as `only: {snr: 0}` or `exclude: {condition: practice}`.
 sections:
-  - blocks:
-      - findings
-      - headline
-      - audiogram
+  - blocks: [conditions, summary, hearing, cautions, impression]
 
   - per_ear: true
     new_page: true
     blocks:
+      - {kind: findings, hardest: 0}
+      - headline
       - history
-      - curves
+      - word_scores
+      - word_list
+      - thresholds
       - heat_map
-      - {kind: features, width: half}
-      - {kind: entropy_chart, width: half}
       - {kind: hardest_sounds, count: 4}
       - consistency
       - reference
       - {kind: patterns, count: 4}
-      - matched_change
-      - stimulus_changes
-      - {kind: paired_confusions, width: half}
-      - {kind: entropy_change, width: half}
+      - {kind: curves, width: half}
+      - {kind: features, width: half, chart: false}
+      - {kind: matched_change, width: half}
+      - {kind: paired_confusions, width: half, count: 5}
 
-  - blocks:
+  - title: Appendix
+    blocks:
       - ears
+      - entropy_chart
+      - entropy_change
+      - sinfa
       - methods

@@ -1,4 +1,4 @@
-"""H(Pe) charts: the entropy of a row of responses against its error."""
+"""H(Pe) charts: the entropy of a row of responses against its score. Up and to the right is better."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cmcore.messages import tr
 from cmcore.plots import style
+from cmcore.plots.labels import name_points
 from cmcore.plots.style import GREY, NEW_AXES, chart
 
 
@@ -15,20 +17,15 @@ def _reference_curves(ax: Axes, highest: float) -> None:
     error = np.linspace(1e-6, 1 - 1e-6, 41)
     binary = -error * np.log2(error) - (1 - error) * np.log2(1 - error)
     for confusions in (1, 2, 3, 4):
-        ax.plot(100 * error, binary + error * np.log2(confusions), color="#b5b5b5", lw=0.6, zorder=0)
-        ax.text(103, np.log2(confusions), str(confusions), color=GREY, size=6, va="center")
+        ax.plot(100 * (1 - error), binary + error * np.log2(confusions), color="#b5b5b5", lw=0.6, zorder=0)
+        ax.text(-2, np.log2(confusions), str(confusions), color=GREY, size=5.5, ha="right", va="center")
     top = max(3, int(np.ceil(highest)))
-    ax.set(xlim=(-4, 108), ylim=(-0.12, top + 0.1), xticks=[0, 50, 100], yticks=range(top + 1))
-    ax.set(xlabel="Error (%)", ylabel="Entropy (bits)")
+    ax.set(xlim=(-8, 104), ylim=(top + 0.1, -0.2), xticks=[0, 50, 100], yticks=range(top + 1))
+    ax.set(xlabel=tr("Correct (%)"), ylabel=tr("Entropy (bits)"))
 
 
-def _name_points(ax: Axes, points: Iterable[tuple[float, float, str]]) -> None:
-    """Names each point that has room, in order."""
-    taken: list[tuple[float, float]] = []
-    for x, y, name in points:
-        if all(abs(x - left) > 12 or abs(y - height) > 0.25 for left, height in taken):
-            ax.text(x - 2.2, y, style.short(name, 6), size=6.5, ha="right", va="center")
-            taken.append((x, y))
+def _name_points(ax: Axes, scores: Iterable[float], bits: Iterable[float], names: Iterable[str]) -> None:
+    name_points(ax, zip(scores, bits, style.label_texts(list(names), 8)))
 
 
 @chart
@@ -54,12 +51,12 @@ def entropy_chart(
     _reference_curves(ax, rows["entropy"].max())
     entries = []
     for name, own, look in style.series(rows, by):
-        points = np.unique(np.column_stack([100 * own["error"], own["entropy"]]).round(2), axis=0)
+        points = np.unique(np.column_stack([100 * (1 - own["error"]), own["entropy"]]).round(2), axis=0)
         entries.append((ax.plot(*points.T, **(style.unjoined(look, markerfacecolor="none")))[0], name))
+    style.key(ax, entries)
     if names:
         hardest = rows[rows["error"] >= 0.3].nlargest(12, "error")
-        _name_points(ax, zip(100 * hardest["error"], hardest["entropy"], hardest[names]))
-    style.key(ax, entries)
+        _name_points(ax, 100 * (1 - hardest["error"]), hardest["entropy"], hardest[names])
 
 
 @chart
@@ -79,15 +76,15 @@ def entropy_change(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
     """
     rows = changes[changes["unit"] == "stimulus"]
     style.one_test(rows, "patient", "date", "ear", "test", "condition", "baseline", "against")
-    errors = 100 * (1 - rows[["score_baseline", "score_against"]].to_numpy())
+    scores = 100 * rows[["score_baseline", "score_against"]].to_numpy()
     bits = rows[["entropy_baseline", "entropy_against"]].to_numpy()
     _reference_curves(ax, bits.max())
     gaps = np.full(len(rows), np.nan)
-    ax.plot(np.column_stack([errors, gaps]).ravel(), np.column_stack([bits, gaps]).ravel(), color=GREY, lw=0.5)
+    ax.plot(np.column_stack([scores, gaps]).ravel(), np.column_stack([bits, gaps]).ravel(), color=GREY, lw=0.5)
     entries = []
-    for number, side in enumerate(("baseline", "against")):
+    for number, name in enumerate(style.label_texts(rows[["baseline", "against"]].iloc[0].tolist(), 20)):
         look = style.unjoined(style.look(number), markerfacecolor=None if number else "white")
-        entries.append((ax.plot(errors[:, number], bits[:, number], **look)[0], style.short(rows[side].iloc[0])))
+        entries.append((ax.plot(scores[:, number], bits[:, number], **look)[0], name))
     moved = np.argsort(-rows["difference"].abs().to_numpy(), kind="stable")[:8]
-    _name_points(ax, zip(errors[moved, 1], bits[moved, 1], rows["item"].to_numpy()[moved]))
     style.key(ax, entries)
+    _name_points(ax, scores[moved, 1], bits[moved, 1], rows["item"].to_numpy()[moved])

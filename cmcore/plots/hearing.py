@@ -1,19 +1,23 @@
 """The audiogram, drawn by ASHA's conventions, and the prescribed gain."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 
-from cmcore.plots.style import NEW_AXES, chart, key, one_test, rules, unjoined
-from cmcore.tables.wording import ear_name
+from cmcore.messages import number, tr
+from cmcore.plots.style import NEW_AXES, chart, ear_colour, key, octave_lines, one_test, rules, unjoined
+from cmcore.tables.wording import ear_name, side_name
 
 _EARS: dict[object, dict[str, Any]] = {
-    "R": {"color": "#c1121f", "marker": "o", "linestyle": "-"},
-    "L": {"color": "#0050a0", "marker": "x", "linestyle": "--"},
+    "R": {"color": ear_colour("R"), "marker": "o", "linestyle": "-"},
+    "L": {"color": ear_colour("L"), "marker": "x", "linestyle": "--"},
 }
 _OTHER = {"color": "#3b3b3b", "marker": "s", "linestyle": ":"}
 _CARET = Path([(-1, -0.5), (0, 0.5), (1, -0.5)])
@@ -32,20 +36,31 @@ def _style(ear: object) -> dict[str, Any]:
     return _EARS.get(ear, _OTHER) | {"markerfacecolor": "none", "markersize": 6, "markeredgewidth": 1.2}
 
 
-def _frequency_axis(ax: Axes, lowest: float, highest: float) -> np.ndarray:
+def hertz_label(hertz: float) -> str:
+    return f"{number(hertz / 1000)}k" if hertz >= 1000 else number(hertz)
+
+
+def audiogram_span(audiograms: pd.DataFrame) -> tuple[int, int, int, int]:
+    """The lowest and highest frequency to draw, and the levels at the top and the bottom."""
+    top = -20 if (audiograms["threshold"] < -10).any() else -10
+    bottom = 140 if (audiograms["threshold"] > 120).any() else 130 if audiograms["no_response"].any() else 120
+    return min(125, audiograms["frequency"].min()), max(8000, audiograms["frequency"].max()), top, bottom
+
+
+def frequency_axis(ax: Axes, lowest: float, highest: float) -> None:
     octaves = 125 * 2.0 ** np.arange(np.floor(np.log2(lowest / 125)), np.ceil(np.log2(highest / 125)) + 1)
-    ax.set_xticks(np.log2(octaves), [f"{hertz / 1000:g}k" if hertz >= 1000 else f"{hertz:g}" for hertz in octaves])
+    ax.set_xticks(np.log2(octaves), list(map(hertz_label, octaves)), size=7)
     ax.set_xlim(np.log2(octaves[0]) - 0.5, np.log2(octaves[-1]) + 0.5)
-    ax.set_xlabel("Frequency (Hz)")
-    return np.log2(octaves)
+    ax.set_xlabel(tr("Frequency (Hz)"))
 
 
 @chart
-def audiogram(audiograms: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+def audiogram(audiograms: pd.DataFrame, *, ax: Axes = NEW_AXES, key_beside: bool = False) -> None:
     """One patient's thresholds. A no-response is an arrow, and the line does not join it.
 
     Args:
         audiograms: Rows of `read_audiograms`.
+        key_beside: Whether the key stands to the right, and not above.
         ax: Where to draw. By default, a new figure.
 
     Returns:
@@ -56,13 +71,12 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> figure = cmcore.plots.audiogram(rows)
     """
     one_test(audiograms, "patient")
-    octaves = _frequency_axis(ax, min(125, audiograms["frequency"].min()), max(8000, audiograms["frequency"].max()))
-    top = -20 if (audiograms["threshold"] < -10).any() else -10
-    bottom = 140 if (audiograms["threshold"] > 120).any() else 130 if audiograms["no_response"].any() else 120
-    ax.set(ylim=(bottom, top), yticks=range(0, bottom + 1, 20), ylabel="Hearing level (dB HL)", aspect=1 / 20)
+    lowest, highest, top, bottom = audiogram_span(audiograms)
+    frequency_axis(ax, lowest, highest)
+    ax.set(ylim=(bottom, top), yticks=range(0, bottom + 1, 20), ylabel=tr("Hearing level (dB HL)"), aspect=1 / 20)
     ax.spines[:].set_visible(True)
     rules(ax, range(0, bottom, 10))
-    ax.plot(octaves.repeat(3), np.tile([top, bottom, np.nan], len(octaves)), color="#e2e2e2", lw=0.5, zorder=0)
+    octave_lines(ax)
     audiograms = audiograms.assign(
         conduction=audiograms.get("conduction", "air"), masked=audiograms.get("masked", False)
     )
@@ -72,8 +86,27 @@ def audiogram(audiograms: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         one_test(rows, "date")
         entries += _curve(ax, rows, ear, bone=conduction == "bone", aided=bool(aided))
     if audiograms["no_response"].any():
-        entries.append((Line2D([], [], linestyle="none"), "↙↘ no response"))
-    key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=1.4)
+        entries.append((Line2D([], [], linestyle="none"), "↙↘ " + tr("no response")))
+    if key_beside:
+        wrapped = [(handle, textwrap.fill(name, 14, break_long_words=False)) for handle, name in entries]
+        key(ax, wrapped, loc="upper left", bbox_to_anchor=(1.02, 1), handlelength=1.2, fontsize=6)
+    else:
+        key(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=1.4, fontsize=6.5)
+
+
+def _letter(letter: str) -> Path:
+    """A for aided, and S for the sound field."""
+    path = TextPath((0, 0), letter, prop=FontProperties(family="DejaVu Sans", weight="bold"))
+    return Path(path.vertices - path.get_extents().get_points().mean(0), path.codes)
+
+
+def _curve_name(side: str, *, bone: bool, masked: bool, aided: bool) -> str:
+    side = side or tr("Threshold")
+    if aided:
+        return tr("{side} aided", side=side)
+    if bone:
+        return tr("{side} masked bone", side=side) if masked else tr("{side} bone", side=side)
+    return tr("{side} masked", side=side) if masked else side
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, ear: object, *, bone: bool, aided: bool) -> list[tuple[Line2D, str]]:
@@ -85,11 +118,13 @@ def _curve(ax: Axes, rows: pd.DataFrame, ear: object, *, bone: bool, aided: bool
         ax.plot(joined["octave"], joined["threshold"].mask(joined["no_response"]), **style)[0].set_marker("none")
     entries = []
     for masked, own in rows.groupby("masked"):
-        marker = "D" if aided else _SYMBOLS.get((ear, bone, masked), _CARET if bone else style["marker"])
+        marker = _SYMBOLS.get((ear, bone, masked), _CARET if bone else style["marker"])
+        is_letter = aided or (ear == "both" and not bone)
+        marker = _letter("A" if aided else "S") if is_letter else marker
+        lettered = {"markerfacecolor": style["color"], "markeredgewidth": 0} if is_letter else {}
         levels = own["threshold"].fillna(70 if bone else 120)  # where audiometers commonly end
-        points = ax.plot(own["octave"], levels, clip_on=False, **unjoined(style, marker=marker))[0]
-        kinds = ["aided"] * aided + ["masked"] * bool(masked) + ["bone"] * bone
-        entries.append((points, " ".join([(ear_name(str(ear)).split() or ["Threshold"])[0], *kinds])))
+        points = ax.plot(own["octave"], levels, clip_on=False, **unjoined(style, marker=marker, **lettered))[0]
+        entries.append((points, _curve_name(side_name(ear), bone=bone, masked=bool(masked), aided=aided)))
         for octave, level in zip(own["octave"][own["no_response"]], levels[own["no_response"]]):
             arrow = {"arrowstyle": "-|>", "color": style["color"], "shrinkA": 3, "shrinkB": 0, "mutation_scale": 6}
             ax.annotate("", (octave + 0.42 * side, level + 8.4), (octave, level), arrowprops=arrow)
@@ -112,12 +147,12 @@ def prescribed_gain(prescription: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> figure = cmcore.plots.prescribed_gain(rows)
     """
     one_test(prescription, "patient")
-    _frequency_axis(ax, 250, 6000)
+    frequency_axis(ax, 250, 6000)
     entries = []
     for ear, rows in prescription.groupby("ear", dropna=False):
         one_test(rows, "date")
         entries.append((ax.plot(np.log2(rows["frequency"]), rows["gain"], **_style(ear))[0], ear_name(str(ear))))
     top = 10 * int(max(20, prescription["gain"].fillna(0).max()) // 10 + 1)
-    ax.set(ylim=(-top / 20, top), yticks=range(0, top + 1, 10), ylabel="Insertion gain (dB)")
+    ax.set(ylim=(-top / 20, top), yticks=range(0, top + 1, 10), ylabel=tr("Insertion gain (dB)"))
     rules(ax, range(0, top + 1, 10))
     key(ax, entries[::-1])

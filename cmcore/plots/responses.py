@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch, PathPatch
-from matplotlib.path import Path
+from matplotlib.patches import Patch
 
+from cmcore.messages import tr
 from cmcore.plots import style
+from cmcore.plots.labels import size_of, text_width
 from cmcore.plots.style import NEW_AXES, chart, short
 from cmcore.sounds.alphabets import in_phonetic_order
 from cmcore.tables.schemas import records
+from cmcore.tables.wording import shortened
 
 # From dark to light, so that they stay apart in grey.
 _FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")
@@ -51,8 +53,8 @@ def heat_map(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         colour = "white" if shares.to_numpy()[row, column] > 0.55 else "black"
         ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", color=colour, size=6)
     style.label_axis(ax, [label or None for label in shares.columns])
-    ax.set_yticks(range(len(shares)), map(short, shares.index))
-    ax.set(xlabel="Response", ylabel="Stimulus")
+    ax.set_yticks(range(len(shares)), style.label_texts(list(shares.index), 14))
+    ax.set(xlabel=tr("Response"), ylabel=tr("Stimulus"))
 
 
 def _marked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -61,18 +63,32 @@ def _marked(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def main_confusions(rows: pd.DataFrame, count: int = len(_FILLS)) -> list[str]:
-    """The wrong responses that fill the most of a chart, for its key."""
+    """The wrong responses that fill the most of a chart. The commonest at the best SNR, and overall, are never left out."""
     wrong = _marked(rows).query("~correct")
-    return wrong.groupby("response")["share"].sum().sort_values(ascending=False, kind="stable").index[:count].tolist()
+
+    def ranked(own: pd.DataFrame, column: str) -> list[str]:
+        return own.groupby("response")[column].sum().sort_values(ascending=False, kind="stable").index.tolist()
+
+    at_best = ranked(wrong[wrong["snr"] == wrong["snr"].max()], "share") if "snr" in wrong else []
+    counted, shares = ranked(wrong, "count") if "count" in wrong else [], ranked(wrong, "share")
+    chosen = list(dict.fromkeys([*at_best[:1], *counted[:1], *shares]))[:count]
+    return [response for response in shares if response in chosen]
 
 
 @chart
-def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES, responses: Sequence[str] | None = None) -> None:
+def confusion_pattern(
+    confusions: pd.DataFrame,
+    *,
+    ax: Axes = NEW_AXES,
+    responses: Sequence[str] | None = None,
+    palette: Sequence[str] = (),
+) -> None:
     """The responses to one sound against SNR.
 
     Args:
         confusions: Rows of the `confusions` or `cohort_confusions` table.
         responses: The wrong ones to draw. By default, the three commonest.
+        palette: Responses whose order fixes their looks, so that each keeps its look from chart to chart.
         ax: Where to draw. By default, a new figure.
 
     Returns:
@@ -88,32 +104,21 @@ def confusion_pattern(confusions: pd.DataFrame, *, ax: Axes = NEW_AXES, response
     places, entries = style.snr_axis(ax, rows["snr"]), []
     snr, response, share = (rows[name].to_numpy() for name in ("snr", "response", "share"))
     common = [rows["common"][snr == level].all() if "common" in rows else True for level in places]
-    lines = [("correct", rows["correct"].to_numpy())]
-    lines += [
-        (short(name, 5), response == name) for name in (main_confusions(rows, 3) if responses is None else responses)
-    ]
-    for number, (name, own) in enumerate(lines):
+    wrong = list(main_confusions(rows, 3) if responses is None else responses)
+    order = list(dict.fromkeys([*palette, *wrong]))
+    lines = [("", rows["correct"].to_numpy(), 0)]
+    lines += [(text, response == name, 1 + order.index(name)) for name, text in zip(wrong, style.label_texts(wrong, 7))]
+    for name, own, number in lines:
         heights = [100 * share[own & (snr == level)].sum() for level in places]
         look = style.look(number) | {"markersize": 3}
+        if number:  # black and solid are the correct answer's alone
+            look |= {
+                "color": style.look(1 + (number - 1) % 6)["color"],
+                "linestyle": style.look(1 + number % 3)["linestyle"],
+            }
         entries.append((style.joined_points(ax, list(places.values()), heights, common, look), name))
-    style.percent_axis(ax, "Responses (%)")
-    style.key(
-        ax,
-        entries[1:],
-        loc="lower right",
-        bbox_to_anchor=(0.98, 0.98),
-        ncols=3,
-        handlelength=0.9,
-        columnspacing=0.5,
-        fontsize=6.5,
-    )
-
-
-def _boxes(ax: Axes, boxes: list[tuple[float, float, float, float]], **look: Any) -> None:
-    """Rectangles (left, bottom, right, top) as one path."""
-    if boxes:
-        corners = np.array(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-        ax.add_artist(PathPatch(Path.make_compound_path_from_polys(corners), **({"lw": 0.4, "ec": "#3b3b3b"} | look)))
+    style.percent_axis(ax, tr("Responses (%)"))
+    style.key(ax, entries[1:], narrow=True)
 
 
 @chart
@@ -161,13 +166,16 @@ def confusion_bars(
         boxes = [
             (x - half, low, x + half, high) for x, (low, high) in enumerate(edges[:, number : number + 2]) if high > low
         ]
-        _boxes(ax, boxes, **look, **({"lw": 0.15} if many else {}))
+        style.boxes(ax, boxes, **look, **({"lw": 0.15} if many else {}))
     firsts = rows.drop_duplicates(columns)[columns].itertuples(index=False)
     style.label_axis(
         ax, [] if many else [" ".join(str(part) for part in first if not pd.isna(part)) for first in firsts]
     )
-    ax.set(xlim=(-0.6, len(heights) - 0.4), ylim=(0, 101), yticks=[0, 50, 100], ylabel="Responses (%)")
-    entries = zip((Patch(ec="#3b3b3b", lw=0.4, **look) for look in looks), ["correct", *map(short, named), "other"])
+    ax.set(xlim=(-0.6, len(heights) - 0.4), ylim=(0, 101), yticks=[0, 50, 100], ylabel=tr("Responses (%)"))
+    entries = zip(
+        (Patch(ec="#3b3b3b", lw=0.4, **look) for look in looks),
+        [tr("correct"), *style.label_texts(named, 14), tr("other")],
+    )
     style.key(
         ax, list(entries) if legend else [], loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, labelspacing=0.2
     )
@@ -191,7 +199,8 @@ def paired_confusions(paired: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
     style.one_test(paired, "patient", "date", "ear", "test", "condition", "baseline", "against")
     stimuli = list(dict.fromkeys(paired["stimulus"]))
     boxes: dict[str, list[tuple[float, float, float, float]]] = {"white": [], "#9fc9e8": [], "#d9d9d9": []}
-    rows = records(_marked(paired))
+    rows, per_point = records(_marked(paired)), size_of(ax)[0] / 101
+    texts = shortened([row.response for row in rows], 7)
     for y, stimulus in enumerate(stimuli):
         own = sorted(
             (row for row in rows if row.stimulus == stimulus),
@@ -203,13 +212,13 @@ def paired_confusions(paired: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
                 width = 100 * getattr(row, side)
                 if row.correct or width >= 11:
                     boxes["white" if row.correct else "#9fc9e8"].append((left, top, left + width, top + 0.42))
-                    if not row.correct:
-                        ax.text(left + width / 2, top + 0.23, short(row.response, 4), ha="center", va="center", size=6)
+                    if not row.correct and text_width(texts[row.response], 6) < width * per_point:
+                        ax.text(left + width / 2, top + 0.23, texts[row.response], ha="center", va="center", size=6)
                     left += width
             boxes["#d9d9d9"].append((left, top, 100, top + 0.42))
     for fill, own_boxes in boxes.items():
-        _boxes(ax, own_boxes, fc=fill)
-    ax.set_yticks(range(len(stimuli)), [short(stimulus, 6) for stimulus in stimuli])
-    ax.set(xlim=(0, 100.5), ylim=(len(stimuli) - 0.5, -0.5), xticks=[0, 50, 100], xlabel="Responses (%)")
+        style.boxes(ax, own_boxes, fc=fill)
+    ax.set_yticks(range(len(stimuli)), style.label_texts(stimuli, 7))
+    ax.set(xlim=(0, 100.5), ylim=(len(stimuli) - 0.5, -0.5), xticks=[0, 50, 100], xlabel=tr("Responses (%)"))
     patches = (Patch(fc=fill, ec="#3b3b3b", lw=0.4) for fill in boxes)
-    style.key(ax, list(zip(patches, ("correct", "heard as", "other"))))
+    style.key(ax, list(zip(patches, (tr("correct"), tr("heard as"), tr("other")))))

@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cmcore.messages import tr
 from cmcore.plots import style
 from cmcore.plots.style import GREY, NEW_AXES, chart
 from cmcore.sounds.alphabets import in_phonetic_order
-from cmcore.tables.wording import signed
+from cmcore.tables.wording import signed, term
 
-_NAMES = {"score": "Correct (%)", "it": "IT (%)"}
+
+def _axis_name(measure: str) -> str:
+    names = {"score": tr("Correct (%)"), "it": tr("IT (%)")}
+    return names.get(measure, tr("{feature} IT (%)", feature=style.short(term(measure), 20)))
 
 
 def _offset(number: int, count: int, room: float) -> float:
@@ -17,12 +21,15 @@ def _offset(number: int, count: int, room: float) -> float:
 
 
 @chart
-def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXES, legend: bool = True) -> None:
+def snr_curve(
+    curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXES, legend: bool = True, colour: str | None = None
+) -> None:
     """One ear's score or IT against SNR.
 
     Args:
         curves: Rows of the `curves` table.
         measure: "score" or "it".
+        colour: One colour for all the lines. By default, each condition has its own.
         legend: Whether to name the conditions.
         ax: Where to draw. By default, a new figure.
 
@@ -39,11 +46,12 @@ def snr_curve(curves: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AX
     conditions = list(style.series(curves, "condition"))
     for number, (name, rows, look) in enumerate(conditions):
         style.one_test(rows, "date")
+        look = look | {"color": colour or look["color"]}
         rows = rows[~rows["few_trials"]] if measure == "it" else rows
         x = rows["snr"].map(places) + _offset(number, len(conditions), np.ptp(ax.get_xlim()) / 30)
         style.whiskers(ax, x, 100 * rows[f"{measure}_low"], 100 * rows[f"{measure}_high"], look["color"])
         entries.append((style.joined_points(ax, x, 100 * rows[measure], rows["common"], look, rows["estimated"]), name))
-    style.percent_axis(ax, _NAMES[measure])
+    style.percent_axis(ax, _axis_name(measure))
     style.key(ax, entries if legend else [])
 
 
@@ -66,21 +74,12 @@ def history(history: pd.DataFrame, measure: str = "score", *, ax: Axes = NEW_AXE
     """
     style.one_test(history, "patient", "ear")
     rows = style.with_own_keys(history[history["measure"] == measure], "measure", "date").sort_values("date")
-    entries = []
-    start, span = rows["date"].min(), (rows["date"].max() - rows["date"].min()).days
+    days, entries = style.date_axis(ax, rows["date"]), []
     for name, own, look in style.series(rows, "condition"):
-        x = (own["date"] - start).dt.days
+        x = own["date"].map(days)
         style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], look["color"])
         entries.append((style.joined_points(ax, x, 100 * own["value"], own["common"], look), name))
-    room = 3.6 * ax.bbox.width / ax.figure.dpi / 2.4  # how many dates fit side by side
-    ticks: list[int] = []
-    for day in sorted(set((rows["date"] - start).dt.days), reverse=True):
-        if not ticks or ticks[-1] - day >= span / room:
-            ticks.append(day)
-    dates = [start + pd.Timedelta(days=day) for day in ticks]
-    ax.set_xticks(ticks, [f"{date.day} {date:%b}\n{date.year}" for date in dates])
-    ax.set_xlim(-0.1 * span - 1, 1.1 * span + 1)
-    style.percent_axis(ax, _NAMES.get(measure, f"{style.short(measure)} IT (%)"))
+    style.percent_axis(ax, _axis_name(measure))
     style.key(ax, entries if legend else [])
 
 
@@ -107,8 +106,8 @@ def feature_bars(features: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         x = rows["feature"].map(names.index).to_numpy(float) + _offset(number, len(conditions), 0.6)
         style.whiskers(ax, x, 100 * rows["it_low"], 100 * rows["it_high"], look["color"])
         entries.append((ax.plot(x, 100 * rows["it"], **(style.unjoined(look, markersize=5)))[0], name))
-    style.label_axis(ax, names)
-    style.percent_axis(ax, "IT (%)")
+    style.label_axis(ax, list(map(term, names)), 16)
+    style.percent_axis(ax, tr("IT (%)"))
     style.key(ax, entries)
 
 
@@ -142,10 +141,10 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         if own.any():
             size = 4 if marker == "o" else 6
             line = ax.plot(x[own], 100 * rows["difference"][own], marker, color=edge, mfc=fill, ms=size)[0]
-            entries.append((line, name if rows["verdict"].notna().any() else ""))
+            entries.append((line, term(name) if rows["verdict"].notna().any() else ""))
     reach = min(100, 25 * int(rows[["low", "high", "difference"]].abs().max().max() * 4 + 1))
     ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
-    ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel="Points in 100")
+    ax.set(ylim=(-1.08 * reach, 1.08 * reach), ylabel=tr("Points in 100"))
     style.rules(ax, [0], "#3b3b3b")
     style.label_axis(ax, order)
     style.key(ax, entries)
@@ -153,7 +152,7 @@ def stimulus_changes(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
 
 @chart
 def reference_errors(reference: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
-    """One ear's errors beside a group's mean and standard deviation.
+    """One ear's score on each sound, beside a group's mean and standard deviation.
 
     Args:
         reference: Rows of the `reference` table.
@@ -169,15 +168,17 @@ def reference_errors(reference: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
     """
     style.one_test(reference, "patient", "date", "ear", "test", "condition")
     rows = reference.dropna(subset="error").sort_values(["reference_error", "stimulus"])
-    x, mean, spread = np.arange(len(rows)), 100 * rows["reference_error"], 100 * rows["reference_sd"]
+    x, mean, spread = np.arange(len(rows)), 100 * (1 - rows["reference_error"]), 100 * rows["reference_sd"]
     band = ax.bar(
         x, (mean + spread).clip(0, 100) - (mean - spread).clip(0), 0.6, (mean - spread).clip(0), color="#dcdcdc"
     )
-    entries = [(ax.plot(x, mean, "_", color=GREY, ms=10)[0], "group mean"), (band, "± 1 SD")]
-    for harder, name, marks in ((False, "this ear", "o"), (True, "clearly harder", "^")):
+    entries = [(ax.plot(x, mean, "_", color=GREY, ms=10)[0], tr("group mean")), (band, tr("± 1 SD"))]
+    for harder, name, marks in ((False, tr("this ear"), "o"), (True, tr("clearly harder"), "v")):
         if (own := (rows["harder"] == harder).to_numpy()).any():
             colour = "#d55e00" if harder else "#0072b2"
-            entries.append((ax.plot(x[own], 100 * rows["error"][own], marks, color=colour, ms=4 + 2 * harder)[0], name))
+            entries.append(
+                (ax.plot(x[own], 100 * (1 - rows["error"][own]), marks, color=colour, ms=4 + 2 * harder)[0], name)
+            )
     style.label_axis(ax, rows["stimulus"].tolist())
-    style.percent_axis(ax, "Error (%)")
+    style.percent_axis(ax, tr("Correct (%)"))
     style.key(ax, entries)

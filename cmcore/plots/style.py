@@ -12,17 +12,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from cmcore.messages import tr
 from cmcore.plots.labels import size_of, text_width
-from cmcore.tables.values import EVIDENT_BASELINE, as_text
-from cmcore.tables.wording import is_null, natural, no_response, shortened, snr_tick
+from cmcore.tables.values import as_text
+from cmcore.tables.wording import day, in_order, is_null, no_response, shortened, snr_tick
 from cmcore.tables.wording import short as short
 
 Parameters = ParamSpec("Parameters")
 NEW_AXES = cast(Axes, None)  # the default of a chart's `ax`, which `chart` replaces
 GREY = "#6b6b6b"
-EAR_COLOURS = {"R": "#c1121f", "L": "#0050a0"}
 _KEY_ROW = 10.5  # points
 # From Okabe and Ito's palette for the colour-blind.
 _COLOURS = ("#3b3b3b", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b07c00", "#56b4e9")
@@ -84,6 +85,10 @@ def chart(draw: Callable[Parameters, None]) -> Callable[Parameters, Figure]:
     return plot
 
 
+def ear_colour(ear: object) -> str:
+    return {"R": "#c1121f", "L": "#0050a0"}.get(str(ear), "#3b3b3b")
+
+
 def look(number: int) -> dict[str, Any]:
     """The colour, marker and dash of a series."""
     return {"color": _COLOURS[number % 7], "marker": _MARKERS[number % 10], "linestyle": _DASHES[number % 4]}
@@ -112,13 +117,6 @@ def series(frame: pd.DataFrame, column: str | None) -> Iterator[tuple[str, pd.Da
             yield tr("cluster {number}", number=text) if column == "cluster" else text, rows, look(number)
 
 
-def in_order(conditions: Iterable[Any], baseline: str | None = None) -> list[Any]:
-    """The baseline first, and then as people count: program 2 before program 10."""
-    return sorted(
-        conditions, key=lambda name: (name != baseline, not EVIDENT_BASELINE.fullmatch(str(name)), natural(name))
-    )
-
-
 def with_own_keys(frame: pd.DataFrame, first_measure: str, along: str) -> pd.DataFrame:
     """Where other keys, such as a group, give a condition several rows at one point, they join its name."""
     named = frame.assign(condition=frame.get("condition"))
@@ -136,21 +134,25 @@ def one_test(frame: pd.DataFrame, *columns: str) -> None:
             raise ValueError(f"This chart shows one {name} at a time, and the rows have several. Select one first.")
 
 
-def key(ax: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> None:
+def key(ax: Axes, entries: Sequence[tuple[Any, str]], *, narrow: bool = False, **placing: Any) -> None:
     """A legend. By default it stands above the axes, beside their title, in as many rows as it needs."""
     named = [(handle, name) for handle, name in entries if name]
     if not named:
         return
     if not placing:
-        widths, title = sorted((text_width(name, 7) + 23 for _, name in named), reverse=True), ax.get_title("left")
-        room = size_of(ax)[0] + 12
-        beside_title = not title or sum(widths) + text_width(title, 7.5, "bold") + 12 < room
+        widths, title = (
+            sorted((text_width(name, 7) + (11 if narrow else 23) for _, name in named), reverse=True),
+            ax.get_title("left"),
+        )
+        room = size_of(ax)[0] + 12 * (not narrow)
+        beside_title = not title or sum(widths) + text_width(title, 7.5, "bold") + (3 if narrow else 15) < room
         columns = max(1, int(np.searchsorted(np.cumsum(widths), room)))
         rows = -(-len(named) // columns)
         if not beside_title:
             ax.set_title(title, pad=4 + rows * _KEY_ROW)
         take_room(ax, above=(rows - beside_title) * _KEY_ROW)
         placing = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": columns}
+        placing |= {"handlelength": 0.8, "columnspacing": 0.5, "handletextpad": 0.25} if narrow else {}
     ax.legend(*zip(*named), **placing)
 
 
@@ -199,6 +201,30 @@ def rules(ax: Axes, heights: Iterable[float], colour: str = "#e2e2e2") -> None:
 def whiskers(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
     gaps = np.full(len(x), np.nan)
     ax.plot(np.repeat(np.asarray(x, float), 3), np.column_stack([low, high, gaps]).ravel(), color=colour, lw=0.7)
+
+
+def boxes(ax: Axes, edges: Sequence[tuple[float, float, float, float]], **look: Any) -> PathPatch:
+    """Rectangles (left, bottom, right, top) as one path. It can stand in a key, even if there are none."""
+    corners = np.array(edges, float).reshape(-1, 4)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+    patch = PathPatch(Path.make_compound_path_from_polys(corners), **({"lw": 0.4, "ec": "#3b3b3b"} | look))
+    return cast(PathPatch, ax.add_artist(patch)) if edges else patch
+
+
+def octave_lines(ax: Axes) -> None:
+    ticks = ax.get_xticks()
+    up = np.tile([0, 1, np.nan], len(ticks))
+    ax.plot(ticks.repeat(3), up, transform=ax.get_xaxis_transform(), color="#e2e2e2", lw=0.5, zorder=0, scaley=False)
+
+
+def date_axis(ax: Axes, dates: Iterable[pd.Timestamp]) -> dict[pd.Timestamp, float]:
+    """Ticks for as many visits as have room, from the latest back. Gives each date's position."""
+    visits = sorted(set(dates), reverse=True)
+    days = {date: float((date - visits[-1]).days) for date in visits}
+    ax.set_xlim(-0.1 * days[visits[0]] - 1, 1.1 * days[visits[0]] + 1)
+    ticks, texts = list(days.values()), [f"{day(date, year=False)}\n{date.year}" for date in visits]
+    shown = spaced(ax, ticks, texts, 7)
+    ax.set_xticks([ticks[number] for number in shown], [texts[number] for number in shown], size=7)
+    return days
 
 
 def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:

@@ -1,22 +1,24 @@
 """Selects the rows that a block shows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from cmcore.conventions import OVERALL
+from cmcore.messages import tr
 from cmcore.report.job import Job
 from cmcore.spec.blocks import Block
 from cmcore.tables.schemas import Row, records
 from cmcore.tables.selection import matches
-from cmcore.tables.values import EARS, EVIDENT_BASELINE
-from cmcore.tables.wording import day, ear_name, is_null, snr_phrase
+from cmcore.tables.values import EARS
+from cmcore.tables.wording import day, ear_name, in_order, is_null, shortened, snr_phrase, term
 
 TEST = ["ear", "condition", "date", "snr"]
 ALL_EARS = "all"
+_LONGEST_NAME = 20
 Result = TypeVar("Result")
 
 
@@ -56,7 +58,8 @@ class Material:
         return [cls(row.test, None if is_null(row.level) else row.level) for row in records(found)]
 
     def __str__(self) -> str:
-        return self.test if self.level is None else f"{self.test} at {self.level:g} dB"
+        name = term(self.test)
+        return name if self.level is None else tr("{test} at {level} dB", test=name, level=self.level)
 
 
 @dataclass
@@ -75,6 +78,19 @@ class Context:
         if key not in self.cache:
             self.cache[key] = make()
         return self.cache[key]
+
+    def for_ear(self, ear: str | None) -> "Context":
+        return replace(self, ear=ear)
+
+    def ears(self) -> list[str | None]:
+        """Those that were tested, the right first."""
+        return [ear for ear, _ in by_ear(self.table("information"))]
+
+    def each_test(self) -> list["Context"]:
+        """A context for each of this ear's tests, if the patient had several."""
+        if len(Material.all_in(self.job.tables["information"])) < 2:
+            return [self]
+        return [replace(self, material=own) for own in Material.all_in(self.table("information"))] or [self]
 
     def has(self, name: str) -> bool:
         return name in self.job.tables and len(self.table(name)) > 0
@@ -98,21 +114,27 @@ class Context:
                 if name in frame:
                     whole_ear = frame["unit"].isin(OVERALL) if name == "stimulus" and "unit" in frame else False
                     frame = frame[(matches(column(name), wanted) == keep) | whole_ear]
+        if forms := self.short_names():
+            frame = frame.replace({name: forms for name in ("condition", "baseline", "against") if name in frame})
         return frame
+
+    def short_names(self) -> dict[str, str]:
+        """What stands for each condition whose name is too long for a chart. The report gives the key."""
+        if "short names" not in self.cache:
+            forms = shortened(self._all_conditions(), _LONGEST_NAME)
+            self.cache["short names"] = {name: form for name, form in forms.items() if name != form}
+        return self.cache["short names"]
+
+    def _all_conditions(self) -> list[str]:
+        tables = (table for table in self.job.tables.values() if "condition" in table)
+        return in_order(
+            {name for table in tables for name in table["condition"].dropna().unique()}, self.job.layout.baseline
+        )
 
     def conditions(self) -> list[str]:
         """The report's conditions, with the baseline first."""
         if "conditions" not in self.cache:
-            names = {
-                name
-                for table in self.job.tables.values()
-                if "condition" in table
-                for name in table["condition"].dropna().unique()
-            }
-            first = self.job.layout.baseline
-            self.cache["conditions"] = sorted(
-                names, key=lambda name: (name != first, not EVIDENT_BASELINE.fullmatch(name), name)
-            )
+            self.cache["conditions"] = [self.short_names().get(name, name) for name in self._all_conditions()]
         return self.cache["conditions"]
 
     def ordered(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -129,7 +151,7 @@ class Context:
 
     def _tests(self) -> Iterator[Row]:
         if not self.has("information"):
-            raise NotApplicable("no trials pass the block's filter")
+            raise NotApplicable(tr("no trials pass the block's filter"))
         for _, frame in by_ear(latest(self.table("information"))):
             rows = records(frame.sort_values("snr", na_position="first"))
             groups = [[row for row in rows if row.condition == name] for name in self.conditions()]
@@ -170,14 +192,14 @@ class Context:
 
     def where(self, test: Row) -> str:
         """The SNR of a test, in words."""
-        return "over all SNRs" if "snr" in self.job.layout.pooled else snr_phrase(test.snr)
+        return tr("over all SNRs") if "snr" in self.job.layout.pooled else snr_phrase(test.snr)
 
-    def label(self, test: Row, *, snr: bool = True, condition: bool = True) -> str:
+    def label(self, test: Row, *, snr: bool = True, condition: bool = True, date: bool = True) -> str:
         """Names a test by whatever its section's title does not: "Left ear, NAL-R, in quiet"."""
         parts = [
             ear_name(test.ear) if self.ear == ALL_EARS else "",
             test.condition if condition and not is_null(test.condition) else "",
-            day(test.date) if len(self.job.dates) > 1 else "",
+            day(test.date) if date and len(self.job.dates) > 1 else "",
             self.where(test) if snr else "",
         ]
         return ", ".join(filter(None, parts))

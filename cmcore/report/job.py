@@ -22,6 +22,7 @@ class Layout:
     baseline: str | None = None
     features: str = "english"
     pooled: tuple[str, ...] = ()  # the keys that were pooled
+    date_order: str | None = None
     language: Language = ENGLISH  # of the index, and of a patient who has none of their own
 
 
@@ -47,6 +48,7 @@ class Summary:
     declines: tuple[tuple[str, str], ...] = ()  # each a warning and its sentence
     verdicts: tuple[str, ...] = ()
     name: str = ""
+    score: int = 0  # the lowest headline, in percent, to sort by
 
 
 @dataclass(frozen=True)

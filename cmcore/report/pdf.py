@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cmcore.errors import RenderError
+from cmcore.report.fitting import scales_for, stylesheet
 
 _NO_PANGO = (
     "PDFs need the Pango library, which is not installed (the format html works without it). Install it with:\n"
@@ -18,6 +19,7 @@ _NO_PANGO = (
     "  macOS: brew install pango. Unless your Python is Homebrew's, set DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib\n"
     "  Windows, in MSYS2: pacman -S mingw-w64-ucrt-x86_64-pango"
 )
+_MOST_LAYOUTS = 3
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
 _CHART = re.compile(r'<svg role="img" stroke-linejoin=.*?</svg>', re.DOTALL)
 _STYLE = re.compile(r'(<[^<>]*?) style="([^"]*)"')  # within a tag, so never in a label's text
@@ -85,7 +87,7 @@ def to_pdf(html: str) -> bytes:
     log.propagate = False
     try:
         page = library.HTML(string=_styles_as_attributes(html), url_fetcher=fetcher)
-        pdf = page.write_pdf(stylesheets=[faces], font_config=configuration)
+        pdf = _laid_out(page, faces, configuration).write_pdf(pdf_tags=True)
     except library.urls.FatalURLFetchingError as error:
         raise RenderError(f"A template refers to a file or address, and a report fetches nothing: {error}") from None
     finally:
@@ -95,6 +97,16 @@ def to_pdf(html: str) -> bytes:
     if missing.letters:
         raise RenderError(_font_advice(sorted(missing.letters)))
     return pdf
+
+
+def _laid_out(page: Any, faces: Any, configuration: Any) -> Any:
+    scales: dict[int, float] = {}
+    for _ in range(_MOST_LAYOUTS):
+        sheets = [faces, weasyprint().CSS(string=stylesheet(scales))]
+        document = page.render(stylesheets=sheets, font_config=configuration, pdf_tags=True)
+        if scales == (scales := scales_for(document.pages, scales)):
+            break
+    return document
 
 
 def _font_advice(letters: list[str]) -> str:

@@ -15,7 +15,7 @@ from cmcore.report.job import Job, Rendered, Summary
 from cmcore.report.pdf import fonts, to_pdf, weasyprint
 from cmcore.spec.blocks import Findings
 
-INDEX_NEEDS = ("information", "changes", "visit_changes")
+INDEX_NEEDS = ("information", "changes", "visit_changes", "threshold_changes", "visit_threshold_changes")
 # matplotlib's settings and WeasyPrint's log belong to the process, and a Dask worker has several threads.
 _ONE_AT_A_TIME = threading.Lock()
 

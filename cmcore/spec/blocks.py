@@ -76,6 +76,8 @@ class Findings(Block):
         "stimuli",
         "changes",
         "visit_changes",
+        "threshold_changes",
+        "visit_threshold_changes",
         "reference",
         "reference_scores",
     )
@@ -116,6 +118,7 @@ class Features(Block):
 
     kind: Literal["features"] = "features"
     features: Texts | None = None
+    chart: bool = True
     heading, needs = mark("Features"), ("information", "features")
 
 

@@ -11,7 +11,7 @@ from cmcore import limits
 from cmcore.messages import mark
 from cmcore.models import Model, Text, Texts
 from cmcore.options import AnalysisOptions, TrialOptions
-from cmcore.spec import cohort_blocks, word_blocks  # noqa: F401 (their models join BLOCKS)
+from cmcore.spec import cohort_blocks, page_one_blocks, word_blocks  # noqa: F401 (their models join BLOCKS)
 from cmcore.spec.blocks import BLOCKS, Block
 
 VERSION = 1

@@ -40,13 +40,18 @@ def field_name(name: str) -> str:
     return next((field for field, others in _FIELDS.items() if spelled in others.split()), spelled or name)
 
 
+def _lines(cell: values.Cell) -> str | None:
+    return "\n".join(filter(None, map(values.prose, values.as_text(cell).splitlines()))) or None
+
+
 def convert_patients(table: Table) -> pd.DataFrame:
     faults = Faults()
     fields = {"patient": table.convert("patient", lambda cell: values.required(values.identifier(cell)), faults)}
     for name in table.cells.columns.drop("patient"):
         if field_name(name) in fields:
             faults.add(f"{table.origin.place}: two columns are called {quoted(field_name(name))}. Rename one.")
-        fields[field_name(name)] = table.convert(name, values.prose, faults)
+        parse = _lines if field_name(name) in ("impression", "plan", "cautions") else values.prose
+        fields[field_name(name)] = table.convert(name, parse, faults)
     faults.raise_any()
     return as_plain_text(pd.DataFrame(fields, index=table.cells.index))
 

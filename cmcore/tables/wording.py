@@ -3,12 +3,13 @@
 import datetime
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from cmcore.messages import ENGLISH, mark, number, spoken, tr, translated
+from cmcore.tables.values import EVIDENT_BASELINE
 
 # Values of results that reports show. Any other is a user's own word, and stays as it is.
 _TERMS = (
@@ -103,6 +104,13 @@ def natural(name: object) -> list[tuple[int, str]]:
     ]
 
 
+def in_order(conditions: Iterable[Any], baseline: str | None = None) -> list[Any]:
+    """The baseline first, and then as people count: program 2 before program 10."""
+    return sorted(
+        conditions, key=lambda name: (name != baseline, not EVIDENT_BASELINE.fullmatch(str(name)), natural(name))
+    )
+
+
 def shortened(names: Sequence[str], letters: int) -> dict[str, str]:
     """Short forms that stay apart. What all the long names begin or end with goes first, and then their middles."""
     long = [name for name in dict.fromkeys(names) if len(name) > letters]
@@ -129,6 +137,3 @@ def _shared(lists: list[list[str]]) -> int:
 def short(label: Any, letters: int = 14) -> str:
     """One label. For several that stand together, use `shortened`."""
     return no_response() if is_null(label) else shortened([str(label)], letters)[str(label)]
-
-
-NO_RESPONSE = "NR"

@@ -12,6 +12,7 @@ def hearing_tables(
 ) -> dict[str, pd.DataFrame]:
     """Each ear's latest audiogram up to the last test, or else its earliest, with its grade and gain."""
     from cmcore.analysis.grades import grades
+    from cmcore.analysis.loss_types import loss_types
     from cmcore.analysis.prescribe import prescription  # it loads JAX
 
     tested = trials.groupby(trials["patient"].astype("str"), dropna=False)["date"].max()
@@ -29,7 +30,8 @@ def hearing_tables(
     unaided = air[air["aided"] == air.groupby(["patient", "ear"], dropna=False)["aided"].transform("all")]
     bone = audiograms[audiograms["conduction"] == "bone"].merge(unaided[AUDIOGRAM_KEYS].drop_duplicates())
     used = pd.concat([unaided, bone])
-    return {"audiograms": pd.concat([air, bone]), "grades": grades(used), "prescription": prescription(used)}
+    found = {"grades": grades(used), "loss_types": loss_types(used), "prescription": prescription(used)}
+    return {"audiograms": pd.concat([air, bone]), **found}
 
 
 def _mark_implants(audiograms: pd.DataFrame, trials: pd.DataFrame, patients: pd.DataFrame | None) -> pd.DataFrame:

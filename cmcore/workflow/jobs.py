@@ -94,14 +94,16 @@ def patient_jobs(
         for key, own in trials.groupby(trials["patient"].astype("str").fillna("")):
             patient = str(key) or None
             checksums = {kind: found.get(patient, []) for kind, found in sums.items()}
+            about = {str(name): text for name, text in details.get(key, {}).items() if isinstance(text, str)}
+            noted = [text for found in cautions for text in found.get(patient, [])]
             yield Job(
                 layout,
                 patient,
                 tables={name: table.iloc[rows[name].get(key, [])] for name, table in tables.items()},
-                details={str(name): text for name, text in details.get(key, {}).items() if isinstance(text, str)},
+                details=about,
                 dates=_dates(own),
                 checksums=checksums | {"reference": reference, "trials as analysed": [_digest(own)]},
-                cautions=tuple(dict.fromkeys(text for found in cautions for text in found.get(patient, []))),
+                cautions=tuple(dict.fromkeys([*noted, *about.get("cautions", "").splitlines()])),
                 language=language,
             )
 

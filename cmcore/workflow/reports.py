@@ -72,6 +72,8 @@ def write_reports(
     cohort = run.spec.spec.scope == "cohort"
     run = run if cohort else for_reports(run)
     subjects: dict[str | None, Subject] = {None: Subject(None, cohort=True)} if cohort else subjects_of(run)
+    if any(block.kind == "handout" for block in blocks):
+        subjects = {patient: replace(subject, handout=True) for patient, subject in subjects.items()}
     needs = [
         name for block in blocks for name in block.needs if not name.startswith("reference") or run.inputs.reference
     ]
@@ -122,6 +124,7 @@ def _layout(run: Run[ReportOptions], overrides: dict[str, str], language: Langua
         baseline=settings.baseline,
         features=settings.features.name,
         pooled=tuple(name for name in KEYS if name not in (settings.by or ()) and trials[name].nunique() > 1),
+        date_order=run.options.date_order,
         language=language,
     )
 

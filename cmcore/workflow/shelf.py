@@ -5,11 +5,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
-from typing import Any
-from urllib.parse import quote
 
 from cmcore.errors import InputError, log
-from cmcore.messages import Language
+from cmcore.messages import Language, speaking
+from cmcore.report.index import Entry, index_page
 from cmcore.report.job import Rendered, Summary
 from cmcore.report.render import describe_failure
 from cmcore.report.templates import environment
@@ -28,6 +27,7 @@ class Subject:
     visits: dict[str, str] = field(default_factory=dict)  # a digest of the trials of each date, where none is ""
     sources: list[str] = field(default_factory=list)  # digests of the paths that were read whole
     cohort: bool = False
+    handout: bool = False
 
     @property
     def latest(self) -> str:
@@ -62,9 +62,12 @@ class Shelf:
         if subject.cohort:
             return "cohort"
         patient, ending = subject.patient or "patient", subject.latest and f"_{subject.latest}"
+        ending += "_handout" * subject.handout
         cleaned = re.sub(r"[^\w .+-]", "_", patient)[:40].strip(" .")
         is_plain = (
-            cleaned == patient and not _RESERVED.fullmatch(patient) and not re.search(r"_\d{4}-\d\d-\d\d$", patient)
+            cleaned == patient
+            and not _RESERVED.fullmatch(patient)
+            and not re.search(r"_(\d{4}-\d\d-\d\d|handout)$", patient)
         )
         plain = patient + ending
         marked = f"{cleaned.replace('.', '_')}~{hashlib.sha256(patient.encode()).hexdigest()[:8]}{ending}"
@@ -107,34 +110,29 @@ class Shelf:
 
     def _renew_index(self, *, unfinished: bool) -> None:
         """An index that cannot be renewed is set aside."""
-        rows = self._index_rows()
-        if self._has_index or len(rows) > 1 or any(row["earlier"] for row in rows):
-            page = environment(self.templates).get_template(_INDEX).render(rows=rows, unfinished=unfinished)
+        entries = self._entries()
+        if self._has_index or len(entries) > 1:
+            with speaking(self.language):
+                page = index_page(environment(self.templates), entries, unfinished=unfinished)
             try:
                 self.folder.publish(_INDEX, {_INDEX: page.encode()})
             except (OSError, InputError) as error:
                 log.warning(describe_failure(error))
                 self.folder.publish(_INDEX, {}, "none", stale=[_INDEX] if self._has_index else [])
 
-    def _index_rows(self) -> list[dict[str, Any]]:
-        """Each patient's latest report, with declines and failures first, and links to the earlier ones."""
-        by_patient: dict[tuple[object, ...], list[dict[str, Any]]] = defaultdict(list)
+    def _entries(self) -> list[Entry]:
+        entries = []
         for record in self._reports():
             subject, error = Subject(**record.about["subject"]), record.about["error"]
             names = {ending: f"{record.key}.{ending}" for ending in _FORMATS}
             present = {ending: name for ending, name in names.items() if name in record.checksums}
-            links = [
-                (ending.upper(), quote(name)) for ending, name in present.items() if (self.folder.path / name).exists()
-            ]
+            links = {ending: name for ending, name in present.items() if (self.folder.path / name).exists()}
             if links or error:
-                name = "Cohort" if subject.cohort else subject.patient or "Not named"
-                row = {"patient": name, "date": subject.latest, "error": error, "links": links}
-                by_patient[name, subject.cohort].append(row | {"summary": Summary(**record.about["summary"])})
-        rows: list[dict[str, Any]] = []
-        for _, own in sorted(by_patient.items()):
-            latest, *earlier = sorted(own, key=lambda row: row["date"], reverse=True)
-            rows.append(latest | {"earlier": [row for row in earlier if row["links"]]})
-        return sorted(rows, key=lambda row: (not row["summary"].declines, not row["error"]))
+                summary = Summary(**record.about["summary"])
+                entries.append(
+                    Entry(subject.patient, subject.cohort, subject.handout, subject.latest, summary, links, error)
+                )
+        return entries
 
     def _reports(self) -> list[Record]:
         return [record for record in self.folder.records() if "subject" in record.about]

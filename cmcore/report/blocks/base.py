@@ -3,12 +3,13 @@
 from functools import singledispatch
 from typing import Any
 
+from cmcore.messages import tr
 from cmcore.report.context import Context
 from cmcore.spec.blocks import Block, Methods, Note
+from cmcore.tables.wording import term
 from cmcore.version import __version__
 
 View = dict[str, Any]
-UNUSUAL = "* marks a confusion outside the usual groups (p t k; b d g; f θ s ʃ; v ð z ʒ; m n)."
 _MOST_CHECKSUMS = 12
 
 
@@ -26,14 +27,19 @@ def _text(block: Note, context: Context) -> View:
 @view.register
 def _methods(block: Methods, context: Context) -> View:
     job = context.job
-    shown = {kind: [total[:16] for total in sums[:_MOST_CHECKSUMS]] for kind, sums in job.checksums.items() if sums}
+    kinds = {"trials": tr("trials"), "audiograms": tr("audiograms"), "patients": tr("patients")}
+    kinds |= {"reference": tr("reference group"), "trials as analysed": tr("trials as analysed")}
+    shown = {
+        kinds[kind]: [total[:16] for total in sums[:_MOST_CHECKSUMS]] for kind, sums in job.checksums.items() if sums
+    }
     return {
         "version": __version__,
         "seed": job.layout.seed,
-        "features": job.layout.features,
-        "pooled": job.layout.pooled,
+        "features": term(job.layout.features),
+        "pooled": [term(name).replace("snr", "SNR") for name in job.layout.pooled],
         "cohort": job.layout.spec.scope == "cohort",
         "compared": any(len(job.tables.get(name, ())) for name in ("changes", "ear_changes", "cohort_changes")),
+        "words": len(job.tables.get("words", ())) > 0,
         "visits": len(job.tables.get("visit_changes", ())) > 0,
         "checksums": shown,
         "more": sum(max(0, len(sums) - _MOST_CHECKSUMS) for sums in job.checksums.values()),

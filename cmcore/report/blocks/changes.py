@@ -7,37 +7,45 @@ from markupsafe import Markup
 
 from cmcore import plots
 from cmcore.conventions import MUCH_SILENCE
-from cmcore.report import sentences
+from cmcore.messages import tr, trn
+from cmcore.report import comparisons
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import feature_names
+from cmcore.report.comparisons import subject, whole_ear
 from cmcore.report.context import ALL_EARS, Context, NotApplicable
 from cmcore.report.figures import figure
-from cmcore.report.sentences import opened, subject, whole_ear
+from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Ears, EntropyChange, MatchedChange, PairedConfusions, StimulusChanges
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import is_null, signed
+from cmcore.tables.wording import is_null, joined, percent, signed, term
 
-_FAMILY = (
-    "Bars are 95% intervals for one sound. A triangle is a change that stays clear after allowing for all the sounds."
-)
 _SIDES = ("ear", "condition", "baseline", "against", "against_date")
 _MOST_SOUNDS = 48
 
 
-def _measured(context: Context, name: str = "changes", lacking: str = "nothing to compare") -> list[pd.DataFrame]:
-    """The comparisons that have numbers."""
-    comparisons = context.comparisons(name)
-    measured = [rows for rows in comparisons if (rows["unit"] == "stimulus").any()]
+def _measured(context: Context, name: str = "changes", *, sounds: bool = True) -> list[pd.DataFrame]:
+    """The comparisons that have numbers, for single `sounds` too."""
+    found = context.comparisons(name)
+    measured = [rows for rows in found if rows["difference"][(rows["unit"] == "stimulus") | (not sounds)].notna().any()]
+    if not found:
+        raise NotApplicable(tr("one ear") if name == "ear_changes" else tr("nothing to compare"))
     if not measured:
-        note = whole_ear(comparisons[0]).note if comparisons else lacking
-        raise NotApplicable("no trials pass the block's filter" if is_null(note) else note)
+        note = whole_ear(found[0]).note
+        raise NotApplicable(tr("single sounds were not compared") if is_null(note) else note)
     return measured
 
 
 def _title(context: Context, row: Row) -> str:
-    before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))
+    before, after = comparisons.side_names(row)
     opening = subject(row, ear=context.ear == ALL_EARS)
-    return f"{opening}{': ' if opening else ''}{after} minus {before}"
+    return f"{opening}: " * bool(opening) + tr("{after} minus {before}", after=after, before=before)
+
+
+def _one_of_many() -> str:
+    return tr(
+        "Bars are 95% intervals for one sound. A triangle is a change that stays clear after allowing for all the "
+        "sounds."
+    )
 
 
 def _counterpart(context: Context, name: str, row: Row) -> pd.DataFrame:
@@ -45,105 +53,121 @@ def _counterpart(context: Context, name: str, row: Row) -> pd.DataFrame:
 
 
 def _points(row: Row) -> str:
-    bounds = "" if is_null(row.low) else f" ({signed(100 * row.low, 1)} to {signed(100 * row.high, 1)})"
-    return signed(100 * row.difference, 1) + bounds
+    change = signed(100 * row.difference, 1)
+    bounds = "" if is_null(row.low) else tr("{low} to {high}", low=signed(100 * row.low), high=signed(100 * row.high))
+    return f"{change} ({bounds})" if bounds else change
 
 
 def _sound_chart(context: Context, comparison: pd.DataFrame) -> Markup:
     sounds = comparison[comparison["unit"] == "stimulus"]
     shown = sounds.loc[sounds["difference"].abs().nlargest(_MOST_SOUNDS).index]
-    title = _title(context, whole_ear(comparison))[:60] + f" (the {_MOST_SOUNDS} largest)" * (len(shown) < len(sounds))
-    bottom = 5 if shown["item"].str.len().sum() + len(shown) < (80 if context.block.width == "full" else 36) else 13
-    return figure(
-        context, [partial(plots.stimulus_changes, shown)], 28 + bottom, titles=[title], margins=(12, 3, 5.5, bottom)
-    )
+    title = _title(context, whole_ear(comparison))
+    title = tr("{title} (the {most} largest)", title=title, most=_MOST_SOUNDS) if len(shown) < len(sounds) else title
+    alt = " ".join([tr("The change in each sound's score."), *comparisons.sounds_changed(comparison)])
+    panel = partial(plots.stimulus_changes, shown)
+    return figure(context, [panel], 35, titles=[title], margins=(12, 3, 5.5, 5), alt=alt)
+
+
+def _score_rows(comparison: pd.DataFrame) -> list[tuple[str, float, float, Row]]:
+    row, parts = whole_ear(comparison), comparisons.parts_of(comparison)
+    found = [(tr("Score"), row)]
+    for part in parts if len(parts) > 1 else ():
+        name = tr("in quiet") if part.unit == "quiet" else tr("in noise")
+        fewer = (
+            trn("{part}, {n} sound", "{part}, {n} sounds", part.stimuli, part=name)
+            if part.stimuli < row.stimuli
+            else ""
+        )
+        found.append((fewer or name, part))
+    return [(name, own.score_baseline, own.score_against, own) for name, own in found]
 
 
 @view.register
 def _matched_change(block: MatchedChange, context: Context) -> View:
     tables = []
-    for comparison in _measured(context):
+    for comparison in _measured(context, sounds=False):
         row = whole_ear(comparison)
         measures = _counterpart(context, "information_changes", row)
-        features, measures = measures["feature"], measures.dropna(subset="difference")
-        wanted = ["all", *feature_names([name for name in features if name != "all"], None)[:3]]
-        own = [measure for measure in records(measures) if measure.feature in wanted]
-        parts = records(comparison[comparison["unit"].isin(["quiet", "noise"])])
-        scores = [("Score", row), *((f"in {part.unit}", part) for part in parts if len(parts) > 1)]
-        columns = [
-            (name, f"{own.score_baseline:.1%}", f"{own.score_against:.1%}", _points(own)) for name, own in scores
-        ]
+        wanted = ["all", *feature_names([name for name in measures["feature"] if name != "all"], None)[:3]]
+        own = [measure for measure in records(measures.dropna(subset="difference")) if measure.feature in wanted]
+        found = _score_rows(comparison)
         for it in own:
-            name = "IT" if it.feature == "all" else f"{it.feature} IT"
-            columns.append((name, f"{it.it_baseline:.1%}", f"{it.it_against:.1%}", _points(it)))
-        notes = [sentences.matching(row)]
+            name = tr("IT") if it.feature == "all" else tr("{feature} IT", feature=term(it.feature))
+            found.append((name, it.it_baseline, it.it_against, it))
+        notes = [comparisons.matching(row)]
         if not is_null(row.note):
-            notes.append(sentences.sentence(f"there is no verdict, because {row.note}"))
-        elif row.angle_exceeds_chance and row.compared != "date":
-            notes.append(
-                f"The pattern of answers differs by more than chance and drift (angle {row.angle_degrees:.0f}°)."
-            )
+            notes.append(tr("There is no verdict, because {reason}.", reason=row.note))
         if any(it.no_response_share > MUCH_SILENCE for it in own):
-            notes.append("Over 20% of trials had no response, and silence can look like information.")
-        before, after = (side.split(" ", 1)[1] for side in sentences.sides(row))
-        names = [subject(row, ear=context.ear == ALL_EARS), before, after, "Difference"]
-        tables.append({"rows": list(zip(names, *columns)), "note": " ".join(notes)})
+            share = percent(MUCH_SILENCE)
+            notes.append(
+                tr("Over {share} of trials had no response, and silence can look like information.", share=share)
+            )
+        head = [subject(row, ear=context.ear == ALL_EARS), *comparisons.side_names(row), tr("Difference")]
+        rows = [(name, percent(before, 1), percent(after, 1), _points(own)) for name, before, after, own in found]
+        tables.append({"rows": [head, *rows], "note": " ".join(notes)})
     return {"tables": tables}
 
 
 @view.register
 def _stimulus_changes(block: StimulusChanges, context: Context) -> View:
-    comparisons = _measured(context)
-    missed = pd.concat(comparisons).query("unit == 'stimulus' and verdict == 'no clear change'")["detectable"]
-    size = (
-        f" In one sound, a change of {100 * missed.min():.0f} to {100 * missed.max():.0f} in 100 could have been "
-        "missed."
-        if len(missed)
-        else ""
-    )
-    return {"figures": [_sound_chart(context, comparison) for comparison in comparisons], "note": _FAMILY + size}
+    measured, notes = _measured(context), [_one_of_many()]
+    missed = 100 * pd.concat(measured).query("unit == 'stimulus' and verdict == 'no clear change'")["detectable"]
+    if len(missed):
+        sizes = {"least": round(missed.min()), "most": round(missed.max())}
+        notes.append(tr("In one sound, a change of {least} to {most} in 100 could have been missed.", **sizes))
+    return {"figures": [_sound_chart(context, comparison) for comparison in measured], "note": " ".join(notes)}
 
 
 @view.register
 def _paired_confusions(block: PairedConfusions, context: Context) -> View:
-    figures, notes = [], []
+    figures, notes = [], [tr("The sounds whose answers moved most, perhaps by chance.")]
     for comparison in _measured(context):
         row, sounds = whole_ear(comparison), comparison[comparison["unit"] == "stimulus"]
         order = sounds.nlargest(block.count, "angle_degrees")["item"].tolist()
         paired = _counterpart(context, "paired_confusions", row)
-        paired = paired[paired["stimulus"].isin(order)].sort_values(
-            "stimulus", key=lambda names: names.map(order.index)
-        )
-        figures.append(figure(context, [partial(plots.paired_confusions, paired)], 14.5 + 5.6 * len(order)))
-        before, after = sentences.sides(row)
-        notes.append(
-            opened(subject(row, ear=context.ear == ALL_EARS), f"each upper bar is {before}, and each lower {after}.")
-        )
-    return {"figures": figures, "note": " ".join(["The sounds whose answers moved most, perhaps by chance.", *notes])}
+        paired = paired[paired["stimulus"].isin(order)].sort_values("stimulus", key=lambda own: own.map(order.index))
+        alt = tr("What these sounds were heard as, before and after: {sounds}.", sounds=joined(order))
+        figures.append(figure(context, [partial(plots.paired_confusions, paired)], 14.5 + 6 * len(order), alt=alt))
+        before, after = comparisons.sides(row)
+        text = tr("each upper bar is {before}, and each lower {after}.", before=before, after=after)
+        notes.append(opened(subject(row, ear=context.ear == ALL_EARS), text))
+    return {"figures": figures, "note": " ".join(notes)}
 
 
 @view.register
 def _entropy_change(block: EntropyChange, context: Context) -> View:
-    comparisons = _measured(context)
-    titles = [subject(whole_ear(rows), ear=context.ear == ALL_EARS)[:12] for rows in comparisons]
+    measured = _measured(context)
+    rows = list(map(whole_ear, measured))
+    titles = [subject(row, ear=context.ear == ALL_EARS) for row in rows]
+    explained = tr(
+        "Each line is a sound. Right is more correct, and up is more consistent. Short lines arise by chance."
+    )
+    notes = [explained]
+    for row, title in zip(rows, titles):
+        if row.compared != "date" and not is_null(row.angle_exceeds_chance) and row.angle_exceeds_chance:
+            text = tr(
+                "the pattern of answers differs by more than chance and drift (angle {angle:.0f}°).",
+                angle=row.angle_degrees,
+            )
+            notes.append(opened(title, text))
+    if len(notes) > 1:
+        notes.append(tr("The angle is 0° for the same answers, and 90° for answers with nothing in common."))
+    panels = [partial(plots.entropy_change, own) for own in measured]
+    columns = 2 if block.width == "full" else 1
     return {
-        "figures": [
-            figure(context, [partial(plots.entropy_change, rows)], 48, titles=[title])
-            for rows, title in zip(comparisons, titles)
-        ],
-        "note": "Each line is a sound. Left is fewer errors, and down is more consistent answers. "
-        "Short lines arise by chance.",
+        "figures": [figure(context, panels, 48, columns=columns, titles=titles, alt=explained)],
+        "note": " ".join(notes),
     }
 
 
 @view.register
 def _ears(block: Ears, context: Context) -> View:
-    comparisons = _measured(context, "ear_changes", "one ear")
+    measured = _measured(context, "ear_changes", sounds=False)
     rank = {name: number for number, name in enumerate(context.conditions())}
-    comparisons = sorted(comparisons, key=lambda rows: rank.get(whole_ear(rows).condition, -1))
-    texts = [opened(subject(whole_ear(rows)), sentences.verdict(rows)) for rows in comparisons]
+    measured = sorted(measured, key=lambda rows: rank.get(whole_ear(rows).condition, -1))
+    by_sound = (measured[-1]["unit"] == "stimulus").any()
     return {
-        "paragraphs": texts,
-        "figures": [_sound_chart(context, comparisons[-1])],
-        "note": f"{sentences.matching(whole_ear(comparisons[-1]))} {_FAMILY}",
+        "paragraphs": [opened(subject(whole_ear(rows)), comparisons.verdict(rows)) for rows in measured],
+        "figures": [_sound_chart(context, measured[-1])] if by_sound else [],
+        "note": " ".join([comparisons.matching(whole_ear(measured[-1])), *[_one_of_many()] * int(by_sound)]),
     }

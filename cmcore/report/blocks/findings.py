@@ -1,107 +1,123 @@
-"""Page one: the findings in sentences, and the headline figures."""
+"""The findings in sentences, the headline figures, and a patient's line in the index."""
 
 from cmcore.conventions import MUCH_SILENCE
+from cmcore.messages import number, tr, trn
 from cmcore.report import sentences
 from cmcore.report.blocks.base import View, view
 from cmcore.report.blocks.features import chosen_features
-from cmcore.report.context import TEST, Context
+from cmcore.report.comparisons import subject, whole_ear
+from cmcore.report.context import ALL_EARS, TEST, Context
 from cmcore.report.job import Summary
-from cmcore.report.sentences import opened, sentence, subject, whole_ear
+from cmcore.report.leads import all_told
+from cmcore.report.sentences import opened, sentence
 from cmcore.spec.blocks import Findings, Headline
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import ear_name, interval, is_null, joined, percent
+from cmcore.tables.wording import ear_name, is_null, joined, percent, term
 
 
 def _verdicts(context: Context) -> list[tuple[str, str]]:
     """Each comparison's warning, if any, and its sentence. Those with a warning come first."""
-    found = []
-    for comparison, role in sentences.visits_to_tell(context.comparisons("visit_changes"), context.job.layout.baseline):
-        text = opened(subject(whole_ear(comparison)), sentences.verdict(comparison, role))
-        found.append((sentences.warning(comparison), text))
-    for comparison in context.comparisons():
-        row = whole_ear(comparison)
-        if row.compared != "date":
-            text = opened(subject(row, dated=len(context.job.dates) > 1), sentences.verdict(comparison))
-            found.append((sentences.warning(comparison), text))
-    return sorted(found, key=lambda item: not item[0])
+    about = {"ear": context.ear == ALL_EARS, "dated": len(context.job.dates) > 1}
+    return [(told.warning, opened(subject(told.ear, **about), told.sentences())) for told in all_told(context)]
 
 
-def _uncompared(context: Context) -> list[tuple[str, str]]:
+def uncompared(context: Context) -> list[str]:
     """A sentence for each of a report's several conditions that an ear has nothing to set beside."""
+    if len(context.conditions()) < 2 or context.job.layout.compare != "condition":
+        return []
     rows = map(whole_ear, context.comparisons())
     compared = {(ear_name(row.ear), name) for row in rows for name in (row.baseline, row.against)}
-    comparing = len(context.conditions()) > 1 and context.job.layout.compare == "condition"
     return [
-        (
-            "",
-            opened(
-                context.label(test, snr=False), "nothing to compare it with, since this ear had no other condition."
-            ),
-        )
+        opened(context.label(test, snr=False), tr("nothing to compare it with, since this ear had no other condition."))
         for test in context.tests()
-        if comparing and not is_null(test.condition) and (ear_name(test.ear), test.condition) not in compared
+        if not is_null(test.condition) and (ear_name(test.ear), test.condition) not in compared
     ]
 
 
-def _information_sentences(context: Context, test: Row) -> list[str]:
-    """Feature IT is given only where it means that the feature was heard."""
+def misheard_wholesale(context: Context, test: Row) -> list[str]:
+    """What makes a test's IT mean something other than that its features were heard."""
     if test.no_response_share > MUCH_SILENCE:
-        return [f"There was no response on {percent(test.no_response_share)} of trials."]
+        return [tr("There was no response on {share} of trials.", share=percent(test.no_response_share))]
+    texts = [tr("Sounds were told apart, but consistently misnamed.")] if test.misnamed else []
     rows = records(chosen_features(context.rows("features", test), None))
-    texts = ["Sounds were told apart, but consistently misnamed."] if test.misnamed else []
-    if swapped := [f"{row.feature} ({percent(row.score)} right)" for row in rows if row.misnamed]:
-        return [*texts, f"Answers were consistently swapped in {joined(swapped)}."]
-    sure = all(not is_null(row.it) and not row.few_trials and row.no_response_share <= MUCH_SILENCE for row in rows)
-    if sure and 0 < len(rows) <= 4 and not test.misnamed:
-        texts.append(f"Information transfer was {joined([f'{percent(row.it)} for {row.feature}' for row in rows])}.")
+    if swapped := [
+        tr("{feature} ({score} right)", feature=term(own.feature), score=percent(own.score))
+        for own in rows
+        if own.misnamed
+    ]:
+        texts.append(tr("Answers were consistently swapped in {features}.", features=joined(swapped)))
     return texts
 
 
-def _test_sentences(block: Findings, context: Context, test: Row) -> str:
-    bounds = interval(test.score_low, test.score_high)
-    sure = f" (95% interval {bounds})" if bounds else ""
-    parts = [f"{percent(test.score)} of syllables were heard correctly{sure}."]
-    parts += _information_sentences(context, test)
+def heard_features(context: Context, test: Row) -> list[Row]:
+    """Feature IT, only where it means that the features were heard."""
+    rows = records(chosen_features(context.rows("features", test), None))
+    sure = all(not is_null(row.it) and not row.few_trials and row.no_response_share <= MUCH_SILENCE for row in rows)
+    return rows if sure and len(rows) <= 4 and not misheard_wholesale(context, test) else []
+
+
+def _lowest_scores(context: Context, test: Row, count: int) -> list[str]:
     confusions, named = records(context.rows("confusions", test)), []
-    for row in sentences.hardest(context.rows("stimuli", test), block.hardest):
+    for row in sentences.hardest(context.rows("stimuli", test), count):
         errors = sentences.wrong_responses(confusions, row.stimulus)
-        main = [error for error in errors if error.share > errors[0].share - 1e-9]
-        heard = joined(["no response" if is_null(error.response) else error.response for error in main], "or")
-        named.append(
-            f"{row.stimulus} ({percent(1 - row.error)} correct; "
-            + (f"commonest error {heard})" if len(main) < 3 else "errors varied)")
-        )
-    if named:
-        parts.append(f"The lowest score{'s were' if len(named) > 1 else ' was'} on {joined(named)}.")
+        main = [error.response for error in errors if error.share > errors[0].share - 1e-9]
+        values = {"sound": row.stimulus, "score": percent(1 - row.error)}
+        if 0 < len(main) < 3:
+            heard = joined([tr("no response") if is_null(response) else response for response in main], "or")
+            named.append(tr("{sound} ({score} correct; commonest error {heard})", **values, heard=heard))
+        else:
+            named.append(tr("{sound} ({score} correct; errors varied)", **values))
+    text = trn(
+        "The lowest score was on {sounds}.", "The lowest scores were on {sounds}.", len(named), sounds=joined(named)
+    )
+    return [text] if named else []
+
+
+def _test_sentences(block: Findings, context: Context, test: Row) -> str:
+    parts = [sentences.score_sentence(test), *misheard_wholesale(context, test)]
+    if rows := heard_features(context, test):
+        shares = [tr("{share} for {feature}", share=percent(row.it), feature=term(row.feature)) for row in rows]
+        parts.append(tr("Information transfer was {shares}.", shares=joined(shares)))
+    parts += _lowest_scores(context, test, block.hardest)
     if context.has("reference"):
         overall, own = (context.rows(name, test, TEST[:-1]) for name in ("reference_scores", "reference"))
         parts += [opened("", sentences.against_group(row)) for row in records(overall.dropna(subset="error"))]
         if harder := own["stimulus"][own["harder"]].tolist():
-            parts.append(f"Clearly harder than for the reference group: {joined(harder)}.")
+            parts.append(tr("Clearly harder than for the reference group: {sounds}.", sounds=joined(harder)))
     return opened(context.label(test), " ".join(parts))
 
 
 @view.register
 def _findings(block: Findings, context: Context) -> View:
-    verdicts = _verdicts(context)
-    note = "A change is measured on the recordings and SNRs that both sides share, each with equal weight."
+    verdicts, tests = _verdicts(context), context.main_tests()
+    note = tr("A change is measured on the recordings and SNRs that both sides share, each with equal weight.")
     return {
-        "verdicts": verdicts + _uncompared(context),
-        "tests": [_test_sentences(block, context, test) for test in context.main_tests()],
-        "note": note if verdicts else "",
+        "verdicts": verdicts + [("", text) for text in uncompared(context)],
+        "tests": [_test_sentences(block, context, test) for test in tests],
+        "note": note if verdicts and not sentences.counts_words(tests[0]) else "",
+    }
+
+
+def detail_names() -> dict[str, str]:
+    """What the columns of the `details` table are called."""
+    return {
+        "level_given": tr("Level"),
+        "list": tr("List"),
+        "map": tr("Map"),
+        "transducer": tr("Transducer"),
+        "notes": tr("Notes"),
     }
 
 
 def _details(context: Context) -> tuple[list[str], list[list[str]]]:
     """The head and the rows of a table of how each test was given, from the latest back."""
     frame = context.table("details").sort_values(["date", "ear"], ascending=False, kind="stable")
-    names = {"level_given": "Level", "list": "List", "map": "Map", "transducer": "Transducer", "notes": "Notes"}
-    shown = [name for name in names if frame[name].notna().any()]
+    shown = {column: name for column, name in detail_names().items() if frame[column].notna().any()}
     rows = [
-        [context.label(row, snr=False) or "All trials", *("" if is_null(text) else text for text in texts)]
-        for row, texts in zip(records(frame), frame[shown].to_numpy())
+        [context.label(row, snr=False) or tr("All trials"), *("" if is_null(text) else text for text in texts)]
+        for row, texts in zip(records(frame), frame[list(shown)].to_numpy())
     ]
-    return ["Test conditions", *(names[name] for name in shown)], rows
+    return [tr("Test conditions"), *shown.values()], rows
 
 
 @view.register
@@ -109,30 +125,38 @@ def _headline(block: Headline, context: Context) -> View:
     tests = context.tests()
     rows = [
         {
-            "test": context.label(test) or "All trials",
+            "test": context.label(test) or tr("All trials"),
             "score": sentences.score_text(test),
             "it": sentences.it_text(test),
-            "trials": "not known" if is_null(test.trials) else f"{test.trials:,.0f}",
+            "trials": tr("not known") if is_null(test.trials) else number(test.trials, ",.0f"),
             "stimuli": test.stimuli,
             "chance": percent(test.chance),
         }
         for test in tests
     ]
-    notes = ["Brackets hold 95% intervals. IT is the share of the information in the sounds that reached the answers."]
+    words, notes = sentences.counts_words(tests[0]), [tr("Brackets hold 95% intervals.")]
+    if not words:
+        notes.append(tr("IT is the share of the information in the sounds that reached the answers."))
     if len({ear_name(test.ear) for test in tests}) < len(tests):
-        notes.append("These rows are single tests: to compare conditions, use the matched verdict.")
-    notes += dict.fromkeys(sentence(test.note) for test in tests if not is_null(test.note))
-    return {"rows": rows, "details": _details(context), "note": " ".join(notes)}
+        notes.append(tr("These rows are single tests: to compare conditions, use the matched verdict."))
+    notes += dict.fromkeys(sentence(test.note) for test in tests if not is_null(test.note) and not words)
+    return {"rows": rows, "words": words, "details": _details(context), "note": " ".join(notes)}
 
 
 def summarise(contexts: list[Context]) -> Summary:
     """A patient's line in the index, from a context for each of their tests."""
     headlines, verdicts = [], []
     for context in contexts:
-        name = f"{str(context.material).capitalize()}. " if context.material else ""
+        name = sentence(str(context.material)) + " " if context.material else ""
         verdicts += [(warning, name + text) for warning, text in _verdicts(context)]
         for test in context.tests():
-            result = f"{sentences.score_text(test)} correct, IT {sentences.it_text(test)}"
+            values = {"score": sentences.score_text(test), "it": sentences.it_text(test)}
+            if sentences.counts_words(test):
+                result = tr("{score} of words correct", **values)
+            else:
+                result = tr("{score} correct, IT {it}", **values)
             headlines.append(name + opened(context.label(test), result))
     declines = tuple((warning, text) for warning, text in verdicts if warning)
-    return Summary(tuple(headlines), declines, tuple(text for warning, text in verdicts if not warning))
+    others = tuple(text for warning, text in verdicts if not warning)
+    lowest = min(test.score for context in contexts for test in context.main_tests())
+    return Summary(tuple(headlines), declines, others, contexts[0].job.details.get("name", ""), round(100 * lowest))

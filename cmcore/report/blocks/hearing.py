@@ -1,83 +1,152 @@
-"""The audiogram, its grade and the prescribed gain."""
+"""The audiogram, its grade and the prescribed gain, and on page one the consonants under it."""
 
 import math
 from functools import partial
+from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from cmcore import plots
-from cmcore.conventions import GRADED_FREQUENCIES, UNHEARD_LEVEL
+from cmcore.messages import tr
+from cmcore.plots.cues import cue_strip, shade_key, with_cues
+from cmcore.plots.hearing import audiogram_span, frequency_axis, hertz_label
+from cmcore.plots.style import ear_colour
+from cmcore.report import grades
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, same
-from cmcore.report.figures import figure
+from cmcore.report.figures import add_axes, canvas_of, figure, fix_labels, to_svg
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Audiogram
-from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import day, ear_name, is_null, joined
+from cmcore.spec.page_one_blocks import Hearing
+from cmcore.tables.schemas import records
+from cmcore.tables.wording import ear_name, is_null, percent, side_name
+
+_FEWEST_CUES = 3
+_LEFT, _WIDTH = 11, 87  # mm
 
 
-def _grade(row: Row, thresholds: pd.DataFrame) -> str:
-    opening = ", ".join(filter(None, [ear_name(row.ear), day(row.date)]))
-    if is_null(row.grade):
-        return opened(opening, f"no grade, because {row.reason}.")
-    least = "at least " if row.at_least else ""
-    text = (
-        f"the mean of 0.5, 1, 2 and 4 kHz is {least}{row.average:g} dB HL, {least}in the {row.grade} range of WHO 2021."
-    )
-    # A mean can hide a steep loss.
-    own = thresholds[same(thresholds["ear"], row.ear) & ~thresholds["aided"] & (thresholds["conduction"] == "air")]
-    own = own.sort_values(["frequency", "masked"]).drop_duplicates("frequency", keep="last")
-    unheard = own[own["no_response"]]
-    worst = records(own.sort_values(["no_response", "threshold"]))[-1]
-    if len(unheard):
-        text += f" There was no response at {joined([f'{hertz / 1000:g}' for hertz in unheard['frequency']])} kHz."
-        if unheard["threshold"][unheard["frequency"].isin(GRADED_FREQUENCIES)].isna().any():
-            text += f" In the mean, that counts as {UNHEARD_LEVEL} dB HL."
-    elif worst.threshold >= max(row.average + 20, 35):
-        text += f" The threshold reaches {worst.threshold:g} dB HL at {worst.frequency / 1000:g} kHz."
-    return opened(opening, text)
+def _gains(context: Context) -> View:
+    """The table of gains, and its notes."""
+    gains, notes, prescription = [], [], context.table("prescription")
+    for ear, frame in by_ear(prescription):
+        given = frame.dropna(subset="gain")
+        if len(given):
+            cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}" + "*" * row.interpolated for row in records(frame)]
+            gains.append({"ear": side_name(ear) or tr("Gain"), "rule": given["rule"].iloc[0], "cells": cells})
+        if given["interpolated"].any():
+            notes.append(tr("* from a threshold interpolated between its neighbours."))
+        opening = ear_name(ear) if prescription["ear"].nunique() > 1 else ""
+        notes += [opened(opening, f"{note}.") for note in frame["note"].dropna().unique()]
+        if (reasons := "; ".join(frame["reason"].dropna().unique())) and len(given):
+            notes.append(opened(opening, tr("a dash stands where no gain can be given ({reasons}).", reasons=reasons)))
+        elif reasons:
+            notes.append(opened(opening, tr("no gain is given ({reasons}).", reasons=reasons)))
+    if gains and context.job.layout.figures:
+        figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)
+    frequencies = list(map(hertz_label, prescription["frequency"].unique()))
+    return {"frequencies": frequencies, "gains": gains, "notes": list(dict.fromkeys(notes))}
 
 
-def _overall(row: Row) -> str:
-    if row.overall == "unilateral":
-        return f"WHO 2021 grade: unilateral hearing loss, with the {ear_name(row.ear).lower()} in the normal range."
-    grade = "normal hearing" if row.overall == "normal" else f"{row.overall} hearing loss"
-    return f"WHO 2021 grade, by the better ear: {'at least ' if row.at_least else ''}{grade}."
+def _no_gains() -> View:
+    return {"frequencies": [], "gains": [], "notes": []}
 
 
 @view.register
 def _audiogram(block: Audiogram, context: Context) -> View:
     if not context.has("audiograms"):
-        raise NotApplicable("no audiogram was given")
-    grades = [_grade(records(rows)[0], context.table("audiograms")) for _, rows in by_ear(context.table("grades"))]
-    grades += map(_overall, records(context.table("grades").dropna(subset="overall")))
-    gains, notes = [], []
-    for ear, frame in by_ear(context.table("prescription")) if block.gain else ():
-        rows, given = records(frame), frame.dropna(subset="gain")
-        if len(given):
-            cells = ["–" if is_null(row.gain) else f"{row.gain:.0f}{'*' if row.interpolated else ''}" for row in rows]
-            name = ear_name(ear).removesuffix(" ear") or "Gain"
-            gains.append({"ear": name, "rule": given["rule"].iloc[0], "cells": cells})
-        if given["interpolated"].any():
-            notes.append("* from a threshold interpolated between its neighbours.")
-        for note in frame["note"].dropna().unique():
-            notes.append(opened(ear_name(ear), f"{note}."))
-        if reasons := "; ".join(frame["reason"].dropna().unique()):
-            lacking = "a dash stands where no gain can be given" if len(given) else "no gain is given"
-            notes.append(opened(ear_name(ear), f"{lacking} ({reasons})."))
-    prescription = context.table("prescription")
-    if gains and context.job.layout.figures:
-        figure(context, [partial(plots.prescribed_gain, prescription)], 55, width=87)
-    frequencies = prescription["frequency"][same(prescription["ear"], prescription["ear"].iloc[0])]
+        raise NotApplicable(tr("no audiogram was given"))
     thresholds = context.table("audiograms")
-    key_entries = (
-        len(thresholds[["ear", "conduction", "aided", "masked"]].drop_duplicates()) + thresholds["no_response"].any()
-    )
-    top = 1 + 3.7 * max(2, math.ceil(key_entries / 2))
+    curves = thresholds[["ear", "conduction", "aided", "masked"]].drop_duplicates()
+    top = 1 + 3.7 * max(2, math.ceil((len(curves) + thresholds["no_response"].any()) / 2))
+    panel, alt = partial(plots.audiogram, thresholds), grades.thresholds_in_words(thresholds)
     return {
-        "figure": figure(context, [partial(plots.audiogram, thresholds)], 64 + top, width=72, margins=(11, 1, top, 9)),
-        "grades": grades,
-        "frequencies": [f"{hertz / 1000:g}k" if hertz >= 1000 else str(hertz) for hertz in frequencies],
-        "gains": gains,
-        "notes": list(dict.fromkeys(notes)),
+        "figure": figure(context, [panel], 64 + top, width=72, margins=(11, 1, top, 9), alt=alt),
+        "grades": [*grades.of_ears(context), *grades.of_person(context)],
+        **(_gains(context) if block.gain else _no_gains()),
     }
+
+
+@view.register
+def _hearing(block: Hearing, context: Context) -> View:
+    """Each tested side has its own audiogram and strip. Otherwise one audiogram shows both ears."""
+    strips = {ear: found for ear in context.ears() if (found := _strip(context.for_ear(ear)))}
+    whole = context.table("audiograms") if context.has("audiograms") else None
+    if whole is None and not strips:
+        raise NotApplicable(tr("no audiogram was given"))
+    if strips.keys() >= {"R", "L"} and (whole is None or whole["ear"].notna().all()):
+        columns = [_column(block, context.for_ear(ear), _of_side(whole, ear), strips[ear]) for ear in "RL"]
+    else:
+        columns = [_column(block, context, whole, next(iter(strips.values()), None))]
+    notes = grades.of_person(context) if whole is not None else []
+    if strips:
+        notes.append(
+            tr(
+                "Each bar spans the frequencies of a consonant's main cue, and is darker the more it was missed. "
+                "It suggests where to check a fitting, and explains nothing by itself."
+            )
+        )
+    return {"columns": columns, "note": " ".join(notes)}
+
+
+def _of_side(thresholds: pd.DataFrame | None, ear: str) -> pd.DataFrame | None:
+    own = None if thresholds is None else thresholds[same(thresholds["ear"], ear) | same(thresholds["ear"], "both")]
+    return own if own is not None and len(own) else None
+
+
+def _strip(context: Context) -> dict[str, Any] | None:
+    """From the ear's latest test that has enough consonants."""
+    for own in sorted(context.each_test(), key=lambda own: str(own.main_tests()[0].date), reverse=True):
+        test = own.main_tests()[0]
+        stimuli = own.rows("stimuli", test)
+        stimuli = stimuli[stimuli["kind"] != "vowel"] if "kind" in stimuli else stimuli
+        if len(stimuli) and len(cues := with_cues(stimuli)) >= _FEWEST_CUES:
+            label = ", ".join(filter(None, [ear_name(context.ear), str(own.material or ""), own.label(test)]))
+            others = records(stimuli.drop(cues.index).sort_values("error", ascending=False, kind="stable"))
+            return {"cues": cues, "colour": ear_colour(context.ear), "label": opened("", label), "others": others[:8]}
+    return None
+
+
+def _column(block: Hearing, context: Context, thresholds: pd.DataFrame | None, strip: dict[str, Any] | None) -> View:
+    caption = strip["label"] if strip else ""
+    if strip and strip["others"]:
+        scores = " · ".join(f"{row.stimulus} {percent(1 - row.error)}" for row in strip["others"])
+        caption = ". ".join(filter(None, [caption, tr("With no one region: {scores}", scores=scores)]))
+    graded = thresholds is not None and context.has("grades")
+    return {
+        "figure": _chart(context, thresholds, strip),
+        "caption": caption,
+        "grades": grades.of_ears(context, brief=True) if graded else [],
+        **(_gains(context) if graded and block.gain else _no_gains()),
+    }
+
+
+def _chart(context: Context, thresholds: pd.DataFrame | None, strip: dict[str, Any] | None) -> Markup:
+    """The strip lies under the audiogram, on the same axis, where an octave is as long as 20 dB."""
+    lowest, highest, top, bottom = (250, 8000, 0, 0) if thresholds is None else audiogram_span(thresholds)
+    octaves = math.ceil(math.log2(highest / 125)) - math.floor(math.log2(lowest / 125)) + 1
+    width = 50 if thresholds is not None else 60
+    upper = (bottom - top) / 20 * width / octaves
+    lower = max(17, (strip["cues"]["row"].max() + 1.2) * (3 if thresholds is not None else 4.6)) if strip else 0
+    alt = [] if thresholds is None else [grades.thresholds_in_words(thresholds)]
+    with canvas_of(_WIDTH, upper + lower + 7) as canvas:
+        if thresholds is not None:
+            ax = add_axes(canvas, _LEFT, lower + 1.5, width, upper)
+            plots.audiogram(thresholds, ax=ax, key_beside=True)
+            ax.set_xlabel("")
+            ax.xaxis.tick_top()
+            fix_labels(ax)
+        if strip:
+            ax = add_axes(
+                canvas, _LEFT if thresholds is not None else 3, 0.5, width, lower - (thresholds is not None) * 0.5
+            )
+            frequency_axis(ax, lowest, highest)
+            ax.set_xlabel("")
+            ax.xaxis.tick_top()
+            ax.tick_params(top=thresholds is None, labeltop=thresholds is None)
+            cue_strip(strip["cues"], strip["colour"], ax=ax)
+            shade_key(ax, strip["colour"])
+            scores = ", ".join(f"{row.stimulus} {percent(1 - row.error)}" for row in records(strip["cues"]))
+            alt.append(tr("Consonants at the frequencies of their cues: {scores}.", scores=scores))
+        canvas.axes[0].annotate(tr("Hz"), (1, 1), (6, 4), xycoords="axes fraction", textcoords="offset points")
+        return to_svg(context, canvas, " ".join(alt))

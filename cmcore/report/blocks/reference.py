@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from cmcore import plots
+from cmcore.messages import tr
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import TEST, Context, NotApplicable, by_ear, latest, same
 from cmcore.report.figures import figure
@@ -19,7 +20,7 @@ _MOST_SOUNDS = 48
 @view.register
 def _reference(block: Reference, context: Context) -> View:
     if not context.has("reference"):
-        raise NotApplicable("no reference group was given")
+        raise NotApplicable(tr("no reference group was given"))
     table, figures, texts = latest(context.table("reference")), [], []
     if table["error"].isna().all():
         raise NotApplicable(table["note"].iloc[0])
@@ -32,27 +33,36 @@ def _reference(block: Reference, context: Context) -> View:
                 overall = records(context.rows("reference_scores", first, TEST[:-1]).dropna(subset="error"))
                 texts.append(opened(label, " ".join([*map(against_group, overall), _sounds(rows)])))
                 panel = partial(plots.reference_errors, rows)
-                figures.append(figure(context, [panel], 36, titles=[label[:30]], margins=(12, 3, 5.5, 7)))
-    people = sorted({int(table["people"].min()), int(table["people"].max())})
-    notes = [f"The group is {' to '.join(map(str, people))} other people, each by their latest matching visit."]
+                figures.append(figure(context, [panel], 36, titles=[label], margins=(12, 3, 5.5, 6), alt=_sounds(rows)))
+    fewest, most = int(table["people"].min()), int(table["people"].max())
+    people = tr("{low} to {high}", low=fewest, high=most) if fewest < most else most
+    notes = [tr("The group is {people} other people, each by their latest matching visit.", people=people)]
     notes += [sentence(note) for note in table["note"].dropna().unique()]
     if left_out := latest(context.table("reference_scores"))["trials_left_out"].sum():
-        notes.append(f"{left_out:,.0f} trials that too few of them had were left out.")
+        notes.append(tr("{trials} trials that too few of them had were left out.", trials=round(left_out)))
     return {"paragraphs": texts, "figures": figures, "note": " ".join(notes)}
 
 
 def _sounds(rows: pd.DataFrame) -> str:
     if harder := records(rows[rows["harder"]]):
         found = [
-            f"{row.stimulus} ({percent(row.error)} errors, against {percent(row.reference_error)})" for row in harder
+            tr(
+                "{sound} ({score} correct, against {group})",
+                sound=row.stimulus,
+                score=percent(1 - row.error),
+                group=percent(1 - row.reference_error),
+            )
+            for row in harder
         ]
-        return f"Clearly harder than for the group: {joined(found)}."
+        return tr("Clearly harder than for the group: {sounds}.", sounds=joined(found))
     if rows["p_value"].isna().all():
-        return "There is no verdict on single sounds."
-    sizes = rows["detectable"].dropna()
+        return tr("There is no verdict on single sounds.")
+    sizes = 100 * rows["detectable"].dropna()
     if 2 * len(sizes) <= len(rows):
-        return "There are too few trials or people to tell whether any one sound is harder than for the group."
-    return (
-        f"No sound was clearly harder than for the group, but {100 * sizes.min():.0f} to {100 * sizes.max():.0f} "
-        "more errors in 100 could have been missed."
+        return tr("There are too few trials or people to tell whether any one sound is harder than for the group.")
+    return tr(
+        "No sound was clearly harder than for the group, but {least:.0f} to {most:.0f} more errors in 100 could have "
+        "been missed.",
+        least=sizes.min(),
+        most=sizes.max(),
     )

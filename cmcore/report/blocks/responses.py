@@ -6,18 +6,21 @@ import pandas as pd
 
 from cmcore import plots
 from cmcore.conventions import FEW_TRIALS
+from cmcore.messages import mark, tr
 from cmcore.plots.responses import matrix_of
-from cmcore.plots.style import short
+from cmcore.plots.style import label_texts
 from cmcore.report import sentences
-from cmcore.report.blocks.base import UNUSUAL, View, view
+from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable, by_ear, latest
 from cmcore.report.figures import figure
+from cmcore.sounds.alphabets import in_phonetic_order
 from cmcore.spec.blocks import Consistency, Curves, EntropyChart, HardestSounds, HeatMap, Patterns
-from cmcore.tables.schemas import records
-from cmcore.tables.wording import NO_RESPONSE, ear_name, interval, is_null, joined, percent
+from cmcore.tables.schemas import Row, records
+from cmcore.tables.wording import ear_name, joined, no_response, percent, term
 
-ONE_SNR = "fewer than two SNRs"
+ONE_SNR = mark("fewer than two SNRs")
 _MOST_COLUMNS = 42
+_MOST_NAMED = 16
 
 
 def _shades(share: float) -> int:
@@ -29,114 +32,132 @@ def _curves(block: Curves, context: Context) -> View:
     figures, notes = [], []
     for ear, rows in by_ear(latest(context.table("curves")).dropna(subset="snr")):
         if rows["snr"].nunique() > 1:
-            measures = ["score", *(["it"] if (rows["it"].notna() & ~rows["few_trials"]).any() else [])]
+            has_it = rows["snr"][rows["it"].notna() & ~rows["few_trials"]].nunique() > 1 and block.width == "full"
+            measures = ["score", "it"] if has_it else ["score"]
             panels = [
-                partial(plots.snr_curve, context.ordered(rows), name, legend=name == measures[-1]) for name in measures
+                partial(plots.snr_curve, context.ordered(rows), name, legend=name == "score") for name in measures
             ]
             titles = [ear_name(ear) if ear != context.ear else "", ""]
-            figures.append(figure(context, panels, 40, titles=titles))
-            sounds = sorted(set(rows["stimuli"][rows["common"]]))
-            notes.append(f"Each line is about the {joined([*map(str, sounds)], 'or')} sounds of its headline.")
-            notes.append("Bars are 95% intervals.")
+            figures.append(figure(context, panels, 40, titles=titles, alt=tr("The score against SNR.")))
+            sounds = joined([str(count) for count in sorted(set(rows["stimuli"][rows["common"]]))], "or")
+            notes += [tr("Each line is about the {sounds} sounds of its headline.", sounds=sounds)]
+            notes.append(tr("Bars are 95% intervals."))
             if rows["estimated"].any():
                 notes.append(
-                    "At a hollow point on a line, some sounds were not played: its score is estimated, with no IT."
+                    tr("At a hollow point on a line, some sounds were not played, and its score is estimated.")
                 )
             if not rows["common"].all():
-                notes.append("A point off the line was tested on other sounds, and cannot be compared.")
-            notes += [f"IT is left out below {FEW_TRIALS} trials a sound."] if rows["few_trials"].any() else []
+                notes.append(tr("A point off the line was tested on other sounds, and cannot be compared."))
+            if has_it and rows["few_trials"].any():
+                notes.append(tr("IT is left out below {trials} trials a sound.", trials=FEW_TRIALS))
     if not figures:
-        raise NotApplicable(ONE_SNR)
+        raise NotApplicable(tr(ONE_SNR))
     return {"figures": figures, "note": " ".join(dict.fromkeys(notes))}
+
+
+def _matrix(rows: pd.DataFrame, label: str, *, in_percent: bool) -> View:
+    shares = matrix_of(rows, "share")
+    if shares.shape[1] > _MOST_COLUMNS:
+        raise NotApplicable(tr("over {most} sounds", most=_MOST_COLUMNS))
+    shown = 100 * shares if in_percent else matrix_of(rows, "count")
+    cells = [
+        [
+            (f"{value:.0f}" if share else "", _shades(share), row == column)
+            for column, (value, share) in enumerate(zip(*pair))
+        ]
+        for row, pair in enumerate(zip(shown.to_numpy(), shares.to_numpy()))
+    ]
+    responses = label_texts([name or None for name in shares.columns], 10)
+    return {
+        "label": ", ".join(filter(None, [label, tr("percent") if in_percent else ""])),
+        "responses": responses,
+        "rows": list(zip(responses, cells)),
+        "wide": shares.shape[1] > 18 or shown.to_numpy().max() >= 1000,
+        "turned": max(map(len, responses)) > 3 and shares.shape[1] > 8,
+        "long": max(map(len, responses)) > 3,
+        "silent": "" in shares.columns,
+    }
 
 
 @view.register
 def _heat_map(block: HeatMap, context: Context) -> View:
     maps: list[View] = []
     for test in context.tests():
-        rows = context.rows("confusions", test)
-        if rows.empty:
-            continue
-        shares, in_percent = matrix_of(rows, "share"), block.values == "percent" or rows["proportional"].any()
-        if shares.shape[1] > _MOST_COLUMNS:
-            raise NotApplicable(f"over {_MOST_COLUMNS} sounds")
-        shown = 100 * shares if in_percent else matrix_of(rows, "count")
-        cells = [
-            [
-                (f"{value:.0f}" if share else "", _shades(share), row == column)
-                for column, (value, share) in enumerate(zip(*pair))
-            ]
-            for row, pair in enumerate(zip(shown.to_numpy(), shares.to_numpy()))
-        ]
-        maps.append(
-            {
-                "label": ", ".join(filter(None, [context.label(test), "percent" if in_percent else ""])),
-                "responses": [short(label or NO_RESPONSE, 10) for label in shares.columns],
-                "rows": list(zip((short(label, 10) for label in shares.index), cells)),
-                "wide": shares.shape[1] > 18 or shown.to_numpy().max() >= 1000,
-                "turned": max(map(len, shares.columns)) > 3 and shares.shape[1] > 8,
-            }
-        )
-        if context.job.layout.figures:
-            figure(context, [partial(plots.heat_map, rows)], 100, width=110, margins=(16, 2, 2, 14))
+        everything = context.rows("confusions", test)
+        kinds = everything["kind"].fillna("") if "kind" in everything else pd.Series("", everything.index)
+        for kind, rows in everything.groupby(kinds):
+            label = ", ".join(filter(None, [context.label(test), term(f"{kind}s") if kind else ""]))
+            maps.append(_matrix(rows, label, in_percent=block.values == "percent" or rows["proportional"].any()))
+            if context.job.layout.figures:
+                figure(context, [partial(plots.heat_map, rows)], 100, width=110, margins=(16, 2, 2, 14))
     if not maps:
-        raise NotApplicable("no trials pass the block's filter")
-    silent = f" {NO_RESPONSE} is no response." if any(NO_RESPONSE in own["responses"] for own in maps) else ""
-    return {
-        "maps": maps,
-        "note": "Rows are what was played, and columns what was answered. Correct answers are boxed." + silent,
-    }
+        raise NotApplicable(tr("there are no sounds to analyse"))
+    notes = [tr("Rows are what was played, and columns what was answered. Correct answers are boxed.")]
+    if any(own["silent"] for own in maps):
+        notes.append(tr("{heading} is no response.", heading=no_response()))
+    return {"maps": maps, "note": " ".join(notes)}
 
 
 @view.register
 def _hardest(block: HardestSounds, context: Context) -> View:
-    tables = []
+    tables, unusual = [], False
     for test in context.tests():
         confusions, rows = records(context.rows("confusions", test)), []
         for row in sentences.hardest(context.rows("stimuli", test), block.count):
             errors = sentences.wrong_responses(confusions, row.stimulus)[:3]
-            bounds = interval(1 - row.error_high, 1 - row.error_low)
-            heard = ", ".join(
-                f"{sentences.heard_as(error)} {percent(error.share)}".replace("no response", NO_RESPONSE)
-                for error in errors
-            )
-            rows.append((row.stimulus, percent(1 - row.error) + (f" ({bounds})" if bounds else ""), heard))
+            unusual |= any(error.unusual for error in errors)
+            heard = ", ".join(f"{sentences.heard_as(error, no_response())} {percent(error.share)}" for error in errors)
+            score = sentences.with_interval(1 - row.error, 1 - row.error_high, 1 - row.error_low)
+            rows.append((row.stimulus, score, heard))
         if rows:
             tables.append((context.label(test), rows))
     if not tables:
-        raise NotApplicable("no errors")
-    marked = any("* " in heard for _, rows in tables for _, _, heard in rows)
-    return {"tables": tables, "note": (UNUSUAL if marked else "")}
+        raise NotApplicable(tr("no errors"))
+    note = tr("* marks a confusion outside the usual groups (p t k; b d g; f θ s ʃ; v ð z ʒ; m n).")
+    return {"tables": tables, "note": note if unusual else ""}
+
+
+def _kinds_of_error(context: Context, test: Row) -> list[str]:
+    confusions = records(context.rows("confusions", test))
+    kinds: dict[str, list[str]] = {
+        mark("Heard consistently but wrongly, so candidates for training: {sounds}."): (misheard := []),
+        mark("Confused among a few sounds: {sounds}."): (narrow := []),
+        mark("Responses scattered over many sounds: {sounds}."): (scattered := []),
+        mark("Mostly no response: {sounds}."): (silent := []),
+        mark("Not clear whether misheard or guessed: {sounds}."): (unsure := []),
+    }
+    for row in records(context.rows("stimuli", test).query("error >= 0.5").dropna(subset="p_value")):
+        main = sentences.wrong_responses(confusions, row.stimulus)[0]
+        if row.audibility == "audible" and main.share > 0.5:
+            heard = sentences.heard_as(main, tr("no response"))
+            misheard.append(tr("{sound} as {heard}", sound=row.stimulus, heard=heard))
+        elif row.audibility == "inaudible":
+            (silent if row.no_response_share > 0.5 else scattered).append(row.stimulus)
+        else:
+            (narrow if row.audibility == "audible" else unsure).append(row.stimulus)
+    return [tr(message, sounds=_some(sounds)) for message, sounds in kinds.items() if sounds]
+
+
+def _some(sounds: list[str]) -> str:
+    more = tr("{more} more", more=len(sounds) - _MOST_NAMED + 1)
+    return joined(sounds if len(sounds) <= _MOST_NAMED else [*sounds[: _MOST_NAMED - 1], more])
 
 
 @view.register
 def _consistency(block: Consistency, context: Context) -> View:
-    paragraphs = []
-    for test in context.tests():
-        confusions = records(context.rows("confusions", test))
-        kinds: dict[str, list[str]] = {"misheard": [], "narrow": [], "scattered": [], "silent": [], "unsure": []}
-        for row in records(context.rows("stimuli", test)):
-            if row.error >= 0.5 and not is_null(row.p_value):
-                main = sentences.wrong_responses(confusions, row.stimulus)[0]
-                if row.audibility == "audible" and main.share > 0.5:
-                    kinds["misheard"].append(f"{row.stimulus} as {sentences.heard_as(main)}")
-                elif row.audibility == "inaudible":
-                    kinds["silent" if row.no_response_share > 0.5 else "scattered"].append(row.stimulus)
-                else:
-                    kinds["narrow" if row.audibility == "audible" else "unsure"].append(row.stimulus)
-        if found := {
-            kind: joined(sounds if len(sounds) <= 16 else [*sounds[:15], f"{len(sounds) - 15} more"])
-            for kind, sounds in kinds.items()
-            if sounds
-        }:
-            paragraphs.append((context.label(test), found))
-    if not paragraphs:
-        raise NotApplicable("no counted sound was missed half the time")
-    return {"paragraphs": paragraphs, "note": "These are the sounds missed on at least half of their trials."}
+    found = [(context.label(test), " ".join(_kinds_of_error(context, test))) for test in context.tests()]
+    if not any(text for _, text in found):
+        raise NotApplicable(tr("no counted sound was missed half the time"))
+    return {
+        "paragraphs": [(label, text) for label, text in found if text],
+        "note": tr("These are the sounds missed on at least half of their trials."),
+    }
 
 
 @view.register
 def _patterns(block: Patterns, context: Context) -> View:
+    everything = context.job.tables["confusions"]
+    palette = [*in_phonetic_order(everything["response"].dropna(), everything["stimulus"]), no_response()]
     figures, labels = [], []
     for test in context.main_tests():
         rows = context.rows("confusions", test, ["ear", "condition", "date"])
@@ -144,17 +165,18 @@ def _patterns(block: Patterns, context: Context) -> View:
         stimuli = context.rows("stimuli", test)
         stimuli = stimuli[stimuli["stimulus"].map(curves) > 1].sort_values("error", ascending=False, kind="stable")
         if names := stimuli["stimulus"].head(block.count).tolist():
-            panels = [partial(plots.confusion_pattern, rows[rows["stimulus"] == name]) for name in names]
-            columns, titles = 4 if block.width == "full" else 2, [short(name, 5) for name in names]
-            figures.append(
-                figure(context, panels, 37, columns=columns, titles=titles, shared_y=True, margins=(12, 1, 5.5, 9))
-            )
+            panels = [
+                partial(plots.confusion_pattern, rows[rows["stimulus"] == name], palette=palette) for name in names
+            ]
+            layout: View = {"columns": 4 if block.width == "full" else 2, "shared_y": True, "margins": (12, 1, 5.5, 9)}
+            alt = tr("The responses to these sounds against SNR: {sounds}.", sounds=joined(names))
+            figures.append(figure(context, panels, 37, titles=label_texts(names, 12), alt=alt, **layout))
             labels.append(context.label(test, snr=False))
     if not figures:
-        raise NotApplicable(ONE_SNR)
-    text = (
-        "the hardest sounds that were tested at several SNRs. The solid line is the correct answer, "
-        "and the others are its commonest confusions."
+        raise NotApplicable(tr(ONE_SNR))
+    text = tr(
+        "the hardest sounds that were tested at several SNRs. The solid line is the correct answer, and the others are "
+        "its commonest confusions."
     )
     return {"figures": figures, "note": sentences.opened("; ".join(filter(None, labels)), text)}
 
@@ -172,15 +194,20 @@ def _entropy_chart(block: EntropyChart, context: Context) -> View:
         *(pd.concat([context.rows(name, test) for test in tests]) for name in ("tokens", "stimuli"))
     )
     if rows.empty:
-        raise NotApplicable("no trials pass the block's filter")
+        raise NotApplicable(tr("no trials pass the block's filter"))
     ears = list(by_ear(rows))
     panels = [partial(plots.entropy_chart, context.ordered(own), names="stimulus") for _, own in ears]
-    where = joined(list(dict.fromkeys(filter(None, map(context.where, tests)))))
+    titles = [
+        ", ".join(filter(None, [ear_name(ear) * (ear != context.ear), context.where(records(own)[0])]))
+        for ear, own in ears
+    ]
+    note = tr(
+        "Entropy is how scattered the answers to a sound were: 0 bits is always the same answer, and over 2 is "
+        "scattered. The curves are for 1 to 4 equally likely confusions."
+    )
+    points = tr("Each point is a recording.") if unit == "token" else tr("Each point is a sound.")
+    columns = 2 if block.width == "full" else 1
     return {
-        "figures": [
-            figure(context, panels, 45, titles=[(ear_name(ear) if ear != context.ear else "") for ear, _ in ears])
-        ],
-        "note": f"Each point is a {unit}{' ' if where else ''}{where}. Low is consistent, "
-        "and above 2 bits is scattered. "
-        "The curves are for 1 to 4 equally likely confusions.",
+        "figures": [figure(context, panels, 48, columns=columns, titles=titles, alt=note)],
+        "note": f"{points} {note}",
     }

@@ -1,0 +1,101 @@
+"""The small charts of page one, each in its ear's colour."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cmcore.messages import tr
+from cmcore.plots import style
+from cmcore.plots.labels import name_points, size_of, text_width
+from cmcore.plots.style import GREY
+from cmcore.tables.schemas import Row, records
+from cmcore.tables.wording import is_null, percent, short, signed
+
+_MOST_SOUNDS = 24
+
+
+def _look(colour: str, *, filled: bool, marker: str = "o") -> dict[str, Any]:
+    return {"color": colour, "marker": marker, "mfc": colour if filled else "white", "ls": "none", "ms": 5.5}
+
+
+def before_and_after(parts: Sequence[tuple[str, Row]], names: tuple[str, str], colour: str, *, ax: Axes) -> None:
+    """The two scores of each named part of a comparison, such as quiet and noise, with their intervals."""
+    ax.set_xlim(-0.5, len(parts) - 0.5)
+    entries = []
+    for side, (column, shift) in enumerate((("baseline", -0.13), ("against", 0.13))):
+        x = np.arange(len(parts)) + shift
+        score, low, high = (
+            [100 * getattr(row, f"score_{column}{ending}", np.nan) for _, row in parts]
+            for ending in ("", "_low", "_high")
+        )
+        style.whiskers(ax, x, low, high, colour)
+        entries.append((ax.plot(x, score, zorder=3, **_look(colour, filled=bool(side)))[0], names[side]))
+        for place, value in zip(x, score):
+            placing = {"ha": "left" if side else "right", "va": "center", "weight": "bold" if side else "normal"}
+            ax.annotate(
+                percent(value / 100), (place, value), (6 if side else -6, 0), textcoords="offset points", **placing
+            )
+    for place, (_, row) in enumerate(parts):
+        clear = row.verdict in ("better", "worse")
+        scores = [100 * row.score_baseline, 100 * row.score_against]
+        ax.plot([place - 0.13, place + 0.13], scores, color=colour, lw=1.5 if clear else 0.7, ls="-" if clear else ":")
+    room = size_of(ax)[0] / len(parts) - 4
+    size = min(7, *(7 * room / text_width(name, 7) for name, _ in parts))
+    ax.set_xticks(range(len(parts)), [name for name, _ in parts], size=size)
+    ax.tick_params(axis="x", length=0)
+    style.percent_axis(ax, tr("Correct (%)"))
+    style.key(ax, entries)
+
+
+def gains_and_losses(comparison: pd.DataFrame, colour: str, *, ax: Axes) -> None:
+    """A bar for each sound's change, from the most lost to the most gained. A clear one is solid."""
+    rows = comparison[comparison["unit"] == "stimulus"]
+    rows = rows.loc[(rows["difference"].abs() + rows["verdict"].isin(["better", "worse"])).nlargest(_MOST_SOUNDS).index]
+    rows = rows.sort_values(["difference", "item"])
+    x, change = np.arange(len(rows)), 100 * rows["difference"].to_numpy()
+    clear, entries = rows["verdict"].isin(["better", "worse"]).to_numpy(), []
+    for own, fill, name in ((clear, colour, tr("clear change")), (~clear, "white", tr("could be chance"))):
+        bars = [(place - 0.3, 0, place + 0.3, height) for place, height in zip(x[own], change[own])]
+        entries += [(style.boxes(ax, bars, fc=fill, ec=colour, lw=0.6), name)] if bars else []
+    reach = min(100, 25 * int(abs(change).max() / 25 + 1))
+    ax.set_yticks([-reach, 0, reach], [signed(-reach), "0", signed(reach)])
+    ax.set(ylim=(-1.05 * reach, 1.05 * reach), ylabel=tr("Change"))
+    style.rules(ax, [0], "#3b3b3b")
+    style.key(ax, entries)
+    style.label_axis(ax, rows["item"].tolist())
+
+
+def sound_scores(stimuli: pd.DataFrame, colour: str, *, ax: Axes) -> None:
+    """Each sound's score with its interval, the hardest first."""
+    rows = stimuli.sort_values("error", ascending=False, kind="stable").head(_MOST_SOUNDS)
+    x = np.arange(len(rows))
+    style.whiskers(ax, x, 100 * (1 - rows["error_high"]), 100 * (1 - rows["error_low"]), GREY)
+    ax.plot(x, 100 * (1 - rows["error"]), **_look(colour, filled=True) | {"ms": 4})
+    style.percent_axis(ax, tr("Correct (%)"))
+    style.label_axis(ax, rows["stimulus"].tolist())
+
+
+def trend(scores: pd.DataFrame, maps: Sequence[tuple[pd.Timestamp, str]], colour: str, *, ax: Axes) -> None:
+    """An ear's scores from `history`, with its best marked, and a line before each visit with a new map."""
+    scores = scores.sort_values("date")
+    days, entries = style.date_axis(ax, scores["date"]), []
+    style.percent_axis(ax, tr("Correct (%)"))
+    for name, own, look in style.series(scores, "condition"):
+        x, look = own["date"].map(days), look | {"color": colour}
+        style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], colour)
+        entries.append((style.joined_points(ax, x, 100 * own["value"], own["common"], look), name))
+    entries = entries if len(entries) > 1 else []
+    best, latest = (records(own)[-1] for own in (scores.sort_values(["common", "value"], kind="stable"), scores))
+    star = ax.plot(days[best.date], 100 * best.value, "*", ms=11, mfc="#f6d743", mec="#1a1a1a", mew=0.6, zorder=4)[0]
+    entries.append((star, tr("best")))
+    named = [(days[own.date], 100 * own.value, percent(own.value)) for own in (latest, best) if not is_null(own.value)]
+    before = dict(zip(sorted(days)[1:], sorted(days)))
+    changes = [((days[date] + days[before[date]]) / 2, name) for date, name in maps if date in before]
+    if changes:
+        line = ax.vlines([x for x, _ in changes], -4, 104, color=GREY, ls="--", lw=0.7)
+        entries.append((line, tr("new map")))
+    style.key(ax, entries)
+    name_points(ax, [*dict.fromkeys(named), *((x, 6, short(name, 10)) for x, name in changes)], size=7)

@@ -1,0 +1,66 @@
+"""The foot of page one: the cautions, and the clinician's own words."""
+
+from cmcore.conventions import FEW_TRIALS, MUCH_SILENCE
+from cmcore.messages import tr
+from cmcore.report import comparisons
+from cmcore.report.blocks.base import View, view
+from cmcore.report.blocks.findings import misheard_wholesale
+from cmcore.report.context import Context
+from cmcore.report.leads import all_told
+from cmcore.report.sentences import counts_words, opened, sentence
+from cmcore.report.visits import activation_date
+from cmcore.spec.page_one_blocks import Cautions, Impression
+from cmcore.tables.schemas import records
+from cmcore.tables.wording import is_null, percent
+
+
+@view.register
+def _cautions(block: Cautions, context: Context) -> View:
+    job = context.job
+    texts = [str(text) for text in job.cautions]
+    for own in context.each_test():
+        opening = str(own.material or "")
+        for label, text in _about_tests(own):
+            texts.append(opened(opened("", ", ".join(filter(None, [opening, label]))), text))
+    if "activation_date" in job.details and activation_date(job) is None and len(job.dates) > 1:
+        texts.append(tr("The activation date is unclear, so no months since it are given."))
+    return {"cautions": list(dict.fromkeys(texts))}
+
+
+def _about_tests(context: Context) -> list[tuple[str, str]]:
+    """Each caution, with what it is about."""
+    tests, found = context.tests(), []
+    for test in tests:
+        found += [(context.label(test), text) for text in misheard_wholesale(context, test)]
+        is_shown = test.misnamed or test.few_trials or counts_words(test)  # above, or beside the IT
+        if not is_null(test.note) and not is_shown:
+            found.append(("", sentence(test.note)))
+    rows = context.table("information")
+    rows = rows[rows["date"].isin([test.date for test in tests]) & (rows["no_response_share"] > MUCH_SILENCE)]
+    named = {context.label(test) for test in tests}
+    if others := [
+        f"{label} ({percent(row.no_response_share)})"
+        for row in records(rows)
+        if (label := context.label(row)) not in named
+    ]:
+        listed = "; ".join(others[:4]) + "; …" * (len(others) > 4)
+        found.append(
+            ("", tr("Over {share} of trials had no response: {tests}.", share=percent(MUCH_SILENCE), tests=listed))
+        )
+    if any(test.few_trials and not counts_words(test) for test in tests):
+        found.append(
+            ("", tr("With under {trials} trials a sound, the scores of single sounds are rough.", trials=FEW_TRIALS))
+        )
+    for told in all_told(context):
+        found += [(comparisons.subject(told.ear), text) for text in comparisons.limits(told.ear)]
+    details = context.table("details")
+    for row in records(details[details["date"].isin([test.date for test in tests])].dropna(subset="notes")):
+        found.append((context.label(row, snr=False), tr("The tester noted: {notes}", notes=row.notes)))
+    return found
+
+
+@view.register
+def _impression(block: Impression, context: Context) -> View:
+    details, roomy = context.job.details, not len(context.job.tables.get("audiograms", ()))
+    parts = [(tr("Impression"), details.get("impression")), (tr("Plan"), details.get("plan"))]
+    return {"parts": parts, "lines": 4 if roomy else 2}

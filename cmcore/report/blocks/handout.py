@@ -1,0 +1,137 @@
+"""The patient's own page: no IPA, intervals or jargon."""
+
+from typing import Any
+
+from cmcore.messages import spoken, tr, trn
+from cmcore.report import sentences
+from cmcore.report.blocks.base import View, view
+from cmcore.report.context import Context
+from cmcore.report.everyday import in_a_word
+from cmcore.report.leads import Told, all_told, lead_of
+from cmcore.sounds.alphabets import sounds_of
+from cmcore.spec.page_one_blocks import Handout
+from cmcore.tables.schemas import Row, records
+from cmcore.tables.wording import day, ear_name, is_null
+
+_GOES_WELL, _NEEDS_PRACTICE = 0.8, 0.6  # scores
+_FEWEST_TRIALS = 3
+_MOST_SOUNDS = 4
+_MOST_PAIRS = 6
+
+
+@view.register
+def _handout(block: Handout, context: Context) -> View:
+    ears = [_ear(context.for_ear(ear)) for ear in context.ears()]
+    pairs = list(
+        dict.fromkeys(
+            pair for own in zip(*(ear["pairs"] + [None] * _MOST_PAIRS for ear in ears)) for pair in own if pair
+        )
+    )
+    return {"ears": ears, "pairs": pairs[:_MOST_PAIRS], "tips": _tips() if block.tips is None else block.tips}
+
+
+def _tips() -> list[str]:
+    return [
+        tr("Get my attention first, and face me when you speak."),
+        tr("Speak clearly and a little slower. There is no need to shout."),
+        tr("Turn off the TV or radio, or move somewhere quieter."),
+        tr("If I miss something, say it again in other words."),
+    ]
+
+
+def _ear(context: Context) -> dict[str, Any]:
+    """An ear's results, with any fall first, and the sounds of its latest test that has any."""
+    tests = sorted(context.each_test(), key=lambda own: str(own.main_tests()[0].date), reverse=True)
+    results = sorted(map(_result, tests), key=lambda result: result["way"] != "worse")
+    sounds = next(filter(lambda found: found["well"] or found["practise"], map(_sounds, tests)), _sounds(tests[0]))
+    return {"ear": context.ear or "", "title": ear_name(context.ear), "results": results[:2], **sounds}
+
+
+def _result(context: Context) -> dict[str, Any]:
+    """A score before is shown only where the verdict is that it changed."""
+    test = context.main_tests()[0]
+    lead = lead_of(all_told(context), test)
+    judged = lead and (lead.in_decibels or lead.telling)
+    way = judged.verdict if judged and judged.verdict in ("better", "worse") and judged.compared != "ear" else ""
+    changed = lead.telling if lead and way and not lead.in_decibels else None
+    now, before = (changed.score_against, changed.score_baseline) if changed else (test.score, None)
+    tenths, earlier = round(10 * now), None if before is None else round(10 * before)
+    earlier = None if earlier == tenths else earlier
+    noise = changed.unit == "noise" if changed else test.snr < float("inf")
+    quiet = changed.unit == "quiet" if changed else test.snr == float("inf")
+    return {
+        "where": tr("With background noise") if noise else tr("In a quiet room") if quiet else "",
+        "text": _in_ten(sentences.counts_words(test), tenths, earlier),
+        "dots": [*([(tr("before"), earlier, False)] if earlier is not None else []), (tr("now"), tenths, True)],
+        "change": _change(lead, way) if lead and judged and not is_null(judged.verdict) else "",
+        "way": way,
+    }
+
+
+def _in_ten(words: bool, now: int, before: int | None) -> str:
+    if before is None and words:
+        return trn("You heard about {n} word in 10.", "You heard about {n} words in 10.", now)
+    if before is None:
+        return trn("You heard about {n} sound in 10.", "You heard about {n} sounds in 10.", now)
+    if words:
+        return trn(
+            "You heard about {n} word in 10, and {before} before.",
+            "You heard about {n} words in 10, and {before} before.",
+            now,
+            before=before,
+        )
+    return trn(
+        "You heard about {n} sound in 10, and {before} before.",
+        "You heard about {n} sounds in 10, and {before} before.",
+        now,
+        before=before,
+    )
+
+
+def _change(lead: Told, way: str) -> str:
+    """A condition's name would be jargon. "The same" is never said, since a small change can be missed."""
+    if lead.ear.compared == "ear":
+        return ""
+    if lead.ear.compared == "date":
+        date = day(lead.ear.baseline_date)
+        texts = {"better": tr("That is better than on {date}.", date=date)}
+        texts |= {"worse": tr("That is lower than on {date}.", date=date)}
+        return texts.get(way, tr("The test found no clear change since {date}.", date=date))
+    texts = {"better": tr("You heard better with the setting that we tried.")}
+    texts |= {"worse": tr("You heard less well with the setting that we tried.")}
+    return texts.get(way, tr("The test found no clear difference between the settings that we tried."))
+
+
+def _sounds(context: Context) -> dict[str, Any]:
+    test = context.main_tests()[0]
+    stimuli, confusions = context.rows("stimuli", test), records(context.rows("confusions", test))
+    stimuli = stimuli[~(stimuli["trials"] < _FEWEST_TRIALS)].sort_values(["error", "trials"], ascending=[True, False])
+    answers = frozenset(row.response for row in confusions if not is_null(row.response))
+    played = frozenset(row.stimulus for row in confusions)
+    sounds = (
+        dict(zip(played | answers, played | answers))
+        if sentences.counts_words(test) or not played
+        else sounds_of(played, answers)
+    )
+
+    def named(rows: list[Row]) -> list[str]:
+        return list(dict.fromkeys(filter(None, (in_a_word(row.stimulus, sounds.get(row.stimulus)) for row in rows))))
+
+    hard = records(stimuli[1 - stimuli["error"] <= _NEEDS_PRACTICE + 1e-6])[::-1]
+    return {
+        "well": named(records(stimuli[1 - stimuli["error"] >= _GOES_WELL - 1e-6]))[:_MOST_SOUNDS],
+        "practise": named(hard)[:_MOST_SOUNDS],
+        "pairs": _pairs(hard[:_MOST_SOUNDS], confusions, sounds),
+    }
+
+
+def _pairs(hard: list[Row], confusions: list[Row], sounds: dict[str, str]) -> list[tuple[str, str]]:
+    """Words that differ only in a hard sound, and in what it was most often heard as."""
+    from cmcore.sounds.pairs import practice_pairs
+
+    found = []
+    for row in hard:
+        errors = [own.response for own in sentences.wrong_responses(confusions, row.stimulus) if own.response in sounds]
+        if errors and row.stimulus in sounds:
+            found.append(practice_pairs(sounds[row.stimulus], sounds[errors[0]], spoken().code[:2], 2))
+    return [pairs[place] for place in range(2) for pairs in found if len(pairs) > place]

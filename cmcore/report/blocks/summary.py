@@ -1,0 +1,184 @@
+"""Page one's result: the ears side by side, each with its verdict and a picture."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from markupsafe import Markup
+
+from cmcore import plots
+from cmcore.messages import tr, trn
+from cmcore.plots import summary as charts
+from cmcore.plots.style import ear_colour
+from cmcore.report import comparisons, sentences
+from cmcore.report.blocks.base import View, view
+from cmcore.report.blocks.findings import detail_names, heard_features, uncompared
+from cmcore.report.context import Context
+from cmcore.report.figures import Panel, figure
+from cmcore.report.leads import Told, all_told, headline, lead_of
+from cmcore.report.sentences import opened
+from cmcore.report.visits import map_changes, visit_table
+from cmcore.spec.page_one_blocks import Conditions, Summary
+from cmcore.tables.schemas import Row, records
+from cmcore.tables.wording import day, ear_name, is_null, joined, percent, snr_tick, term
+
+_MOST_TOLD = 2  # beside the lead and any fall. The others are in the ear's own pages
+_MOST_SNRS = 7
+_HEIGHTS = {True: (33, 27), False: (50, 42)}  # of the two charts in mm, with an audiogram on the page and without
+
+
+@dataclass(frozen=True)
+class Chart:
+    panel: Panel
+    alt: str
+    title: str = ""
+    bottom: float = 5  # mm
+
+
+@view.register
+def _conditions(block: Conditions, context: Context) -> View:
+    return {"paragraphs": [_how_given(own) for own in context.each_test()]}
+
+
+def _how_given(context: Context) -> str:
+    tests = context.tests()
+    rows = context.table("information")
+    rows = rows[rows["date"].isin([test.date for test in tests])]
+    kind, parts = opened("", str(context.material or term(tests[0].test))), []
+    if not sentences.counts_words(tests[0]):
+        parts.append(trn("{n} sound", "{n} sounds", rows["stimuli"].max()))
+    if trials := rows["trials"].sum():
+        parts.append(trn("{n} trial", "{n} trials", trials))
+    if snrs := [snr_tick(snr) for snr in sorted(rows["snr"].dropna().unique())]:
+        snrs = snrs if len(snrs) <= _MOST_SNRS else [snrs[0], "…", snrs[-1]]
+        parts.append(tr("in quiet") if rows["snr"].min() == math.inf else tr("SNR (dB): {snrs}", snrs=" / ".join(snrs)))
+    if names := [name for name in context.conditions() if name in set(rows["condition"])]:
+        parts.append(joined(names))
+    details = context.table("details")
+    details = details[details["date"].isin([test.date for test in tests])]
+    for column, name in detail_names().items():
+        if column != "notes" and len(values := details[column].dropna().unique()):
+            parts.append(f"{name}: {'; '.join(values)}")
+    return " · ".join([kind, *parts])
+
+
+@view.register
+def _summary(block: Summary, context: Context) -> View:
+    by_ear = {ear: context.for_ear(ear).each_test() for ear in context.ears()}
+    cards = [own for contexts in by_ear.values() for own in contexts]
+    columns = list(by_ear.values()) if len(by_ear) == 2 else [cards[start::2] for start in (0, 1) if cards[start:]]
+    depth = max(map(len, columns))
+    # With more tests than one row holds, there is room for one chart each, and then for none.
+    shown = [[_card(own, max(0, 3 - depth), wide=len(columns) == 1) for own in column] for column in columns]
+    return {"columns": [sorted(column, key=lambda card: not card["warned"]) for column in shown]}
+
+
+def _card(context: Context, charts: int, *, wide: bool) -> dict[str, Any]:
+    test, told = context.main_tests()[0], all_told(context)
+    lead = lead_of(told, test)
+    verdict, way = headline(context, lead, test)
+    others = [own for own in told if own is not lead]
+    others = [own for own in others if own.warning] + [own for own in others if not own.warning][:_MOST_TOLD]
+    lines = [("" if way == "worse" else lead.warning, _lead_text(lead))] if lead else []
+    if not lead or is_null(lead.ear.verdict):
+        lines.insert(0, ("", opened(context.label(test), sentences.score_sentence(test))))
+    lines += [(own.warning, _in_brief(context, own, test)) for own in others]
+    lines += [("", text) for text in uncompared(context)]
+    visits = context.has("history") and (lead is None or lead.ear.compared == "date")
+    drawn = [_trend(context)] if visits else _charts(context, lead, test)
+    return {
+        "ear": context.ear or "",
+        "title": " · ".join(filter(None, [ear_name(context.ear), opened("", str(context.material or ""))])),
+        "verdict": verdict,
+        "way": way,
+        "warned": any(own.warning for own in told),
+        "lines": lines,
+        "figures": _figures(context, drawn[:charts], wide=wide, low=charts < 2),
+        "visits": visit_table(context, 6 if charts > 1 else 3) if visits and charts else None,
+        "measures": _measures(context, test),
+        "wide": wide,
+    }
+
+
+def _lead_text(lead: Told) -> str:
+    if lead.in_decibels:
+        return opened(comparisons.subject(lead.ear, ear=False), lead.decibels())
+    texts = [comparisons.overall(lead.ear, lead.role)]
+    if not is_null(lead.ear.verdict):
+        texts += [*comparisons.sounds_changed(lead.rows), opened("", lead.decibels())]
+    return opened(comparisons.subject(lead.ear, ear=False), " ".join(filter(None, texts)))
+
+
+def _in_brief(context: Context, told: Told, test: Row) -> str:
+    if is_null(told.ear.verdict) and not told.in_decibels:
+        return _lead_text(told)
+    text = " ".join([headline(context, told, test)[0] + ".", *comparisons.sounds_changed(told.rows)])
+    dated = told.ear.compared != "date" and len(context.job.dates) > 1
+    return opened(comparisons.subject(told.ear, ear=False, dated=dated), text)
+
+
+def _figures(context: Context, drawn: list[Chart], *, wide: bool, low: bool) -> list[Markup]:
+    heights = _HEIGHTS[low or len(context.job.tables.get("audiograms", ())) > 0]
+    figures = []
+    for chart, height in zip(drawn, [heights[0] + 12] * 2 if wide else heights):
+        layout: View = {"width": 87, "titles": [chart.title], "margins": (12, 2, 5, chart.bottom)}
+        figures.append(figure(context, [chart.panel], height + chart.bottom - 5, alt=chart.alt, **layout))
+    return figures
+
+
+def _trend(context: Context) -> Chart:
+    scores = context.ordered(context.table("history").query("measure == 'score'"))
+    listed = "; ".join(f"{day(row.date)}: {percent(row.value)}" for row in records(scores.sort_values("date")))
+    panel = partial(charts.trend, scores, map_changes(context), ear_colour(context.ear))
+    return Chart(panel, tr("The score at each visit. {scores}.", scores=listed), bottom=8.5)
+
+
+def _charts(context: Context, lead: Told | None, test: Row) -> list[Chart]:
+    colour, found = ear_colour(context.ear), list[Chart]()
+    if lead and not is_null(lead.ear.score_baseline):
+        parts = comparisons.parts_of(lead.rows)
+        named = [(_part_name(part, lead.ear), part) for part in parts]
+        panel = partial(charts.before_and_after, named, comparisons.side_names(lead.ear), colour)
+        found.append(Chart(panel, tr("Before and after: {scores}.", scores="; ".join(map(comparisons.span, parts)))))
+        if (lead.rows["unit"] == "stimulus").any():
+            alt = [tr("The change in each sound's score."), *comparisons.sounds_changed(lead.rows)]
+            return [*found, Chart(partial(charts.gains_and_losses, lead.rows, colour), " ".join(alt), tr("Each sound"))]
+    curves = context.rows("curves", test, ["ear", "date"]).dropna(subset="snr")
+    if not found and curves["snr"].nunique() > 1:
+        panel = partial(plots.snr_curve, context.ordered(curves), colour=colour)
+        found.append(Chart(panel, tr("The score against SNR."), bottom=9))
+    stimuli = context.rows("stimuli", test)
+    if len(stimuli := stimuli[stimuli["kind"] != "vowel"] if "kind" in stimuli else stimuli):
+        hardest = joined([row.stimulus for row in sentences.hardest(stimuli, 3)]) or "–"
+        text = tr("Each sound's score. The hardest: {sounds}.", sounds=hardest)
+        found.append(Chart(partial(charts.sound_scores, stimuli, colour), text, tr("Each sound")))
+    return found
+
+
+def _part_name(part: Row, ear: Row) -> str:
+    name = {"quiet": tr("In quiet"), "noise": tr("In noise")}.get(part.unit, tr("Overall"))
+    if part.stimuli < ear.stimuli:
+        name = trn("{part}, {n} sound", "{part}, {n} sounds", part.stimuli, part=name)
+    return name if is_null(part.verdict) else f"{name}: {comparisons.outcome(part)}"
+
+
+def _measures(context: Context, test: Row) -> list[tuple[str, str]]:
+    """One small row: IT and its features, or for words the scores of their sounds."""
+    features = [(term(row.feature), percent(row.it)) for row in heard_features(context, test)]
+    if not sentences.counts_words(test):
+        return [
+            (", ".join(filter(None, [tr("IT"), context.label(test, date=False)])), sentences.it_text(test)),
+            *features,
+        ]
+    found = []
+    for row in records(context.rows("words", test)):
+        found.append((tr("words"), tr("{right} of {all}", right=round(row.words_correct), all=round(row.words))))
+        scores = {
+            tr("phonemes"): row.phoneme_score,
+            tr("initial"): row.initial,
+            tr("vowel"): row.vowel,
+            tr("final"): row.final,
+        }
+        found += [(name, percent(score)) for name, score in scores.items() if not is_null(score)]
+    return found

@@ -1,0 +1,224 @@
+"""A comparison of conditions, visits or ears, in words."""
+
+import math
+
+import pandas as pd
+
+from cmcore.messages import number, tr, trn
+from cmcore.report.sentences import counts_words
+from cmcore.tables.schemas import Row, records
+from cmcore.tables.wording import day, ear_name, is_null, joined, percent, signed
+
+
+def whole_ear(comparison: pd.DataFrame) -> Row:
+    """The first row of a comparison is its whole ear."""
+    return records(comparison.head(1))[0]
+
+
+def parts_of(comparison: pd.DataFrame) -> list[Row]:
+    """Its scores in quiet and in noise, or else the whole ear's."""
+    return records(comparison[comparison["unit"].isin(["quiet", "noise"])]) or [whole_ear(comparison)]
+
+
+def side_names(row: Row) -> tuple[str, str]:
+    """The baseline and the other side, as labels."""
+    if row.compared == "date":
+        return day(row.baseline_date), day(row.against_date)
+    return (ear_name(row.baseline), ear_name(row.against)) if row.compared == "ear" else (row.baseline, row.against)
+
+
+def sides(row: Row) -> tuple[str, str]:
+    """The baseline and the other side, as phrases: "with flat" and "with NAL-R at 65 dB"."""
+    dated, levelled = (
+        not is_null(first) and not is_null(second) and first != second
+        for first, second in ((row.baseline_date, row.against_date), (row.level_baseline, row.level_against))
+    )
+    ears = {"L": tr("with the left ear"), "R": tr("with the right ear"), "both": tr("with both ears")}
+
+    def phrase(name: str, date: pd.Timestamp, level: str) -> str:
+        if row.compared == "date":
+            text = tr("on {date}", date=day(date))
+        else:
+            text = ears[name] if row.compared == "ear" else tr("with {condition}", condition=name)
+            text = tr("{side} on {date}", side=text, date=day(date)) if dated else text
+        return tr("{side} at {level}", side=text, level=level) if levelled else text
+
+    before = phrase(row.baseline, row.baseline_date, row.level_baseline)
+    return before, phrase(row.against, row.against_date, row.level_against)
+
+
+def subject(row: Row, *, ear: bool = True, dated: bool = False) -> str:
+    """What a comparison holds fixed, to open a sentence with."""
+    parts = [
+        ear_name(row.ear) if ear else "",
+        "" if is_null(row.condition) else row.condition,
+        day(row.date) if dated else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def verdict(comparison: pd.DataFrame, baseline_role: str = "") -> str:
+    """All that there is to say of a comparison. It begins in lower case."""
+    row = whole_ear(comparison)
+    texts = [overall(row, baseline_role)]
+    if not is_null(row.verdict):
+        texts += [_scores(comparison), *sounds_changed(comparison)]
+    return " ".join([*texts, *limits(row)])
+
+
+def overall(row: Row, baseline_role: str = "") -> str:
+    """The verdict on the whole ear, with its interval."""
+    before, after = sides(row)
+    both = {"after": after, "before": f"{before}, {baseline_role}" if baseline_role else before}
+    if is_null(row.verdict):
+        return tr(
+            "there is no verdict on the result {after} against that {before}, because {reason}.",
+            **both,
+            reason=row.note,
+        )
+    if row.verdict != "no clear change":
+        return _clear_change(row, both)
+    values = both | {name: signed(100 * getattr(row, name)) for name in ("difference", "low", "high")}
+    if row.compared == "ear":
+        return tr(
+            "no clear difference in the overall score {after} against that {before} ({difference} in 100; 95% "
+            "interval {low} to {high}). A difference of up to {missed} in 100 could have been missed.",
+            **values,
+            missed=math.ceil(100 * row.detectable),
+        )
+    return tr(
+        "no clear change in the overall score {after} against that {before} ({difference} in 100; 95% interval {low} "
+        "to {high}). A change of up to {missed} in 100 could have been missed.",
+        **values,
+        missed=math.ceil(100 * row.detectable),
+    )
+
+
+def _clear_change(row: Row, both: dict[str, str]) -> str:
+    size, (least, most) = abs(100 * row.difference), sorted(abs(100 * bound) for bound in (row.low, row.high))
+    values = both | {
+        name: number(own, f".{int(own < 0.95)}f") for name, own in dict(size=size, low=least, high=most).items()
+    }
+    if counts_words(row) and row.difference > 0:
+        return trn(
+            "{after}, {size} more word in 100 was heard correctly than {before} (95% interval {low} to {high}).",
+            "{after}, {size} more words in 100 were heard correctly than {before} (95% interval {low} to {high}).",
+            size,
+            **values,
+        )
+    if counts_words(row):
+        return trn(
+            "{after}, {size} fewer word in 100 was heard correctly than {before} (95% interval {low} to {high}).",
+            "{after}, {size} fewer words in 100 were heard correctly than {before} (95% interval {low} to {high}).",
+            size,
+            **values,
+        )
+    if row.difference > 0:
+        return trn(
+            "{after}, {size} more syllable in 100 was heard correctly than {before} (95% interval {low} to {high}).",
+            "{after}, {size} more syllables in 100 were heard correctly than {before} (95% interval {low} to {high}).",
+            size,
+            **values,
+        )
+    return trn(
+        "{after}, {size} fewer syllable in 100 was heard correctly than {before} (95% interval {low} to {high}).",
+        "{after}, {size} fewer syllables in 100 were heard correctly than {before} (95% interval {low} to {high}).",
+        size,
+        **values,
+    )
+
+
+def span(part: Row, *, snrs: bool = False) -> str:
+    """A score before and after: "52% to 67% in quiet"."""
+    scores = {"before": percent(part.score_baseline), "after": percent(part.score_against)}
+    if part.unit == "noise" and snrs:
+        return tr("{before} to {after} in noise (SNR {snrs})", **scores, snrs=part.snrs)
+    if part.unit == "noise":
+        return tr("{before} to {after} in noise", **scores)
+    return tr("{before} to {after} in quiet", **scores) if part.unit == "quiet" else tr("{before} to {after}", **scores)
+
+
+def outcome(row: Row) -> str:
+    unclear = tr("no clear difference") if row.compared == "ear" else tr("no clear change")
+    return {"better": tr("better"), "worse": tr("worse")}.get(row.verdict, unclear)
+
+
+def _scores(comparison: pd.DataFrame) -> str:
+    """The scores before and after: in quiet and in noise, each with its own verdict, if there are both."""
+    texts, parts, sounds = [], parts_of(comparison), whole_ear(comparison).stimuli
+    for part in parts:
+        text = span(part, snrs=True)
+        if part.stimuli < sounds:
+            text = tr("{scores} on only {some} of the {all} sounds", scores=text, some=part.stimuli, all=sounds)
+        texts.append(f"{text}, {outcome(part)}" if len(parts) > 1 else text)
+    return tr("On what both share: {scores}.", scores="; ".join(texts))
+
+
+def sounds_changed(comparison: pd.DataFrame) -> list[str]:
+    rows, after = comparison[comparison["unit"] == "stimulus"], sides(whole_ear(comparison))[1]
+    worse, better = (joined(rows["item"][rows["verdict"] == way].tolist()) for way in ("worse", "better"))
+    texts = [tr("Clearly worse {after}: {sounds}.", after=after, sounds=worse)] if worse else []
+    return texts + ([tr("Clearly better {after}: {sounds}.", after=after, sounds=better)] if better else [])
+
+
+def limits(row: Row) -> list[str]:
+    """What weakens a comparison."""
+    texts = []
+    if not is_null(row.verdict) and row.trials_left_out > row.trials_used:
+        counts = {"used": round(row.trials_used), "total": round(row.trials_used + row.trials_left_out)}
+        texts.append(tr("This rests on only {used} of {total} trials, since the rest had no counterpart.", **counts))
+    if not is_null(row.differs):
+        texts.append(tr("The two tests also differ in {details}.", details=row.differs))
+    return texts
+
+
+def warning(comparison: pd.DataFrame) -> str:
+    """The words that flag a clear fall, if there is one. One ear being worse than the other is none."""
+    compared, fallen = whole_ear(comparison).compared, set(comparison["unit"][comparison["verdict"] == "worse"])
+    words = {
+        "ear": (tr("Decline."), tr("Worse.")),
+        "quiet": (tr("Decline in quiet."), tr("Worse in quiet.")),
+        "noise": (tr("Decline in noise."), tr("Worse in noise.")),
+        "stimulus": (tr("Decline on some sounds."), tr("Worse on some sounds.")),
+    }
+    found = next((own for unit, own in words.items() if unit in fallen), None)
+    return "" if compared == "ear" or not found else found[compared != "date"]
+
+
+def visits_to_tell(comparisons: list[pd.DataFrame], baseline: str | None) -> list[tuple[pd.DataFrame, str]]:
+    """Of the latest visit's comparisons with all earlier ones, those worth a sentence, each with that visit's role.
+
+    They are the previous visit and the largest clear fall. A gain since the first visit is told only without a fall.
+    """
+    by_subject: dict[str, list[pd.DataFrame]] = {subject(whole_ear(comparison)): [] for comparison in comparisons}
+    for comparison in sorted(comparisons, key=lambda rows: whole_ear(rows).baseline_date, reverse=True):
+        by_subject[subject(whole_ear(comparison))].append(comparison)
+    told = []
+    for own in by_subject.values():
+        rows = [whole_ear(comparison) for comparison in own]
+        judged = [place for place, row in enumerate(rows) if not is_null(row.verdict)]
+        falls = [place for place in judged if warning(own[place])]
+        falls.sort(key=lambda place: (rows[place].verdict != "worse", rows[place].difference))
+        named = [place for place, row in enumerate(rows) if row.baseline == baseline]
+        roles = dict.fromkeys(named, tr("the baseline visit")) | {0: tr("the previous visit")}
+        if len(judged) > 1:
+            roles.setdefault(max(judged, key=lambda place: rows[place].score_baseline), tr("the best earlier visit"))
+        roles.setdefault(len(rows) - 1, tr("the first visit"))
+        for place in dict.fromkeys([*falls[:1], 0, *judged[:1], *([] if falls else named or judged[-1:])]):
+            told.append((own[place], roles.get(place, tr("an earlier visit"))))
+    return told
+
+
+def matching(row: Row) -> str:
+    """What a comparison rests on, and what it left out."""
+    snrs = "" if is_null(row.snrs) else " " + tr("(SNR {snrs})", snrs=row.snrs)
+    values = {"snrs": snrs, "used": round(row.trials_used), "others": round(row.trials_left_out)}
+    if counts_words(row):
+        return tr("The lists are compared as independent samples{snrs}.", **values)
+    if row.trials_left_out:
+        return tr(
+            "Matched on the sounds and SNRs tested both ways{snrs}: {used} trials, and {others} trials with no "
+            "counterpart were left out.",
+            **values,
+        )
+    return tr("Matched on the sounds and SNRs tested both ways{snrs}: {used} trials, and none was left out.", **values)

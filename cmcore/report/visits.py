@@ -1,0 +1,59 @@
+"""An ear's visits as a small table, and where its map changed."""
+
+import datetime
+
+import pandas as pd
+from dateutil.relativedelta import relativedelta
+
+from cmcore.messages import tr
+from cmcore.report.blocks.findings import detail_names
+from cmcore.report.context import Context
+from cmcore.report.job import Job
+from cmcore.report.sentences import with_interval
+from cmcore.tables.dates import parse_date
+from cmcore.tables.schemas import records
+from cmcore.tables.wording import day, is_null
+
+
+def activation_date(job: Job) -> datetime.date | None:
+    try:
+        return parse_date(job.details.get("activation_date", ""), job.layout.date_order)
+    except ValueError:
+        return None
+
+
+def _details_by_date(context: Context, column: str) -> pd.Series:
+    rows = context.table("details").dropna(subset=["date", column])
+    return rows.groupby("date")[column].agg(lambda texts: ", ".join(dict.fromkeys(texts)))
+
+
+def map_changes(context: Context) -> list[tuple[pd.Timestamp, str]]:
+    """Each date whose map differs from the last one that is known."""
+    maps = list(_details_by_date(context, "map").items())
+    return [(date, name) for (_, before), (date, name) in zip(maps, maps[1:]) if name.casefold() != before.casefold()]  # type: ignore[misc]
+
+
+def visit_table(context: Context, most: int) -> tuple[list[str], list[list[str]]]:
+    """The head and the rows, for the latest visits and the best."""
+    scores = context.table("history").query("measure == 'score'").sort_values(["date", "condition"], ascending=False)
+    best = scores.sort_values(["common", "value"], kind="stable").index[-1]
+    shown = scores.head(most) if best in scores.index[:most] else pd.concat([scores.head(most - 1), scores.loc[[best]]])
+    rows, activated = records(shown), activation_date(context.job)
+    columns = {tr("Date"): [day(row.date) for row in rows]}
+    if activated:
+        columns[tr("Months since activation")] = [_months(activated, row.date) for row in rows]
+    if scores["condition"].nunique() > 1:
+        columns[tr("Condition")] = ["" if is_null(row.condition) else row.condition for row in rows]
+    columns[tr("Correct")] = [
+        with_interval(row.value, row.low, row.high) + " ★" * (index == best) for index, row in zip(shown.index, rows)
+    ]
+    for column in ("level_given", "map"):
+        if len(texts := _details_by_date(context, column)):
+            columns[detail_names()[column]] = [texts.get(row.date, "") for row in rows]
+    return list(columns), [list(cells) for cells in zip(*columns.values())]
+
+
+def _months(activated: datetime.date, visit: pd.Timestamp) -> str:
+    """To the nearest month."""
+    gap = relativedelta(visit.date(), activated)
+    return tr("before") if visit.date() < activated else str(12 * gap.years + gap.months + (gap.days > 15))
