@@ -9,7 +9,7 @@ _NORMAL = 20  # dB HL; a threshold up to this is no loss
 
 
 def loss_types(audiograms: pd.DataFrame) -> pd.DataFrame:
-    """A row for each audiogram. `loss` is "none", a type, "unknown" without bone thresholds, or null if it is barred."""
+    """A row for each audiogram. `loss` is "none", a type, "unknown" without bone thresholds, or null if barred."""
     return pd.DataFrame([ear.keys | {"loss": None if ear.barred else _type(ear)} for ear in ears_of(audiograms)])
 
 

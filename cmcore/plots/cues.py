@@ -1,5 +1,7 @@
 """Each consonant at the frequencies of its main cue, shaded by how well it was heard."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -62,7 +64,7 @@ def shade_key(ax: Axes, colour: str) -> None:
     bounds = [0, *(round(100 * step) for step in _STEPS), 100]
     entries = [
         (style.boxes(ax, [], fc=shade(colour, low / 100), ec=colour, lw=0.4), f"{low}–{high}")
-        for low, high in zip(bounds, bounds[1:])
+        for low, high in itertools.pairwise(bounds)
     ]
     placing = {"loc": "upper left", "bbox_to_anchor": (1.02, 1.04), "fontsize": 6, "title_fontsize": 6}
     style.key(

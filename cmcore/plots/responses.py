@@ -63,7 +63,7 @@ def _marked(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def main_confusions(rows: pd.DataFrame, count: int = len(_FILLS)) -> list[str]:
-    """The wrong responses that fill the most of a chart. The commonest at the best SNR, and overall, are never left out."""
+    """The wrong responses that fill most of a chart, always with the commonest overall and at the best SNR."""
     wrong = _marked(rows).query("~correct")
 
     def ranked(own: pd.DataFrame, column: str) -> list[str]:

@@ -96,9 +96,8 @@ def overall(row: Row, baseline_role: str = "") -> str:
 
 def _clear_change(row: Row, both: dict[str, str]) -> str:
     size, (least, most) = abs(100 * row.difference), sorted(abs(100 * bound) for bound in (row.low, row.high))
-    values = both | {
-        name: number(own, f".{int(own < 0.95)}f") for name, own in dict(size=size, low=least, high=most).items()
-    }
+    sizes = {"size": size, "low": least, "high": most}
+    values = both | {name: number(own, ".1f" if own < 0.95 else ".0f") for name, own in sizes.items()}
     if counts_words(row) and row.difference > 0:
         return trn(
             "{after}, {size} more word in 100 was heard correctly than {before} (95% interval {low} to {high}).",
