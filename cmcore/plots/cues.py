@@ -1,6 +1,7 @@
 """Each consonant at the frequencies of its main cue, shaded by how well it was heard."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ def shade_key(ax: Axes, colour: str) -> None:
         (style.boxes(ax, [], fc=shade(colour, low / 100), ec=colour, lw=0.4), f"{low}–{high}")
         for low, high in itertools.pairwise(bounds)
     ]
-    placing = {"loc": "upper left", "bbox_to_anchor": (1.02, 1.04), "fontsize": 6, "title_fontsize": 6}
+    placing: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1.04), "fontsize": 6, "title_fontsize": 6}
     style.key(
         ax, entries[::-1], **placing, title=tr("Correct (%)"), labelspacing=0.1, handlelength=1.4, alignment="left"
     )

@@ -34,7 +34,11 @@ def before_and_after(parts: Sequence[tuple[str, Row]], names: tuple[str, str], c
         style.whiskers(ax, x, low, high, colour)
         entries.append((ax.plot(x, score, zorder=3, **_look(colour, filled=bool(side)))[0], names[side]))
         for place, value in zip(x, score):
-            placing = {"ha": "left" if side else "right", "va": "center", "weight": "bold" if side else "normal"}
+            placing: dict[str, Any] = {
+                "ha": "left" if side else "right",
+                "va": "center",
+                "weight": "bold" if side else "normal",
+            }
             ax.annotate(
                 percent(value / 100), (place, value), (6 if side else -6, 0), textcoords="offset points", **placing
             )
@@ -73,7 +77,7 @@ def sound_scores(stimuli: pd.DataFrame, colour: str, *, ax: Axes) -> None:
     rows = stimuli.sort_values("error", ascending=False, kind="stable").head(_MOST_SOUNDS)
     x = np.arange(len(rows))
     style.whiskers(ax, x, 100 * (1 - rows["error_high"]), 100 * (1 - rows["error_low"]), GREY)
-    ax.plot(x, 100 * (1 - rows["error"]), **_look(colour, filled=True) | {"ms": 4})
+    ax.plot(x, 100 * (1 - rows["error"]), "o", color=colour)
     style.percent_axis(ax, tr("Correct (%)"))
     style.label_axis(ax, rows["stimulus"].tolist())
 
@@ -81,7 +85,7 @@ def sound_scores(stimuli: pd.DataFrame, colour: str, *, ax: Axes) -> None:
 def trend(scores: pd.DataFrame, maps: Sequence[tuple[pd.Timestamp, str]], colour: str, *, ax: Axes) -> None:
     """An ear's scores from `history`, with its best marked, and a line before each visit with a new map."""
     scores = scores.sort_values("date")
-    days, entries = style.date_axis(ax, scores["date"]), []
+    days, entries = style.date_axis(ax, scores["date"]), list[tuple[Any, str]]()
     style.percent_axis(ax, tr("Correct (%)"))
     for name, own, look in style.series(scores, "condition"):
         x, look = own["date"].map(days), look | {"color": colour}

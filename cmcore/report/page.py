@@ -101,7 +101,7 @@ class Page:
 
     def _not_shown(self, ears: int) -> str:
         """The blocks that could not apply, in one line, grouped by their reason."""
-        by_reason = defaultdict(list)
+        by_reason: dict[str, list[str]] = defaultdict(list)
         for (reason, heading), own in self._skipped.items():
             own_ears = list(dict.fromkeys(context.ear for context in own))
             materials = list(dict.fromkeys(str(context.material) for context in own if context.material))

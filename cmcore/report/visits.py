@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+from typing import Any
 
 import pandas as pd
 from dateutil.relativedelta import relativedelta
@@ -30,10 +31,10 @@ def _details_by_date(context: Context, column: str) -> pd.Series:
 
 def map_changes(context: Context) -> list[tuple[pd.Timestamp, str]]:
     """Each date whose map differs from the last one that is known."""
-    maps = list(_details_by_date(context, "map").items())
+    maps: list[tuple[Any, str]] = list(_details_by_date(context, "map").items())
     return [
         (date, name) for (_, before), (date, name) in itertools.pairwise(maps) if name.casefold() != before.casefold()
-    ]  # type: ignore[misc]
+    ]
 
 
 def visit_table(context: Context, most: int) -> tuple[list[str], list[list[str]]]:

@@ -11,6 +11,7 @@ import pandas as pd
 from cmcore.messages import ENGLISH, mark, number, spoken, tr, translated
 from cmcore.tables.values import EVIDENT_BASELINE
 
+NO_RESPONSE = "NR"  # in tables
 # Values of results that reports show. Any other is a user's own word, and stays as it is.
 _TERMS = (
     *(mark("consonants"), mark("vowels"), mark("words"), mark("sentences"), mark("sounds")),

@@ -129,8 +129,9 @@ def cohort_job(run: ReportRun, needs: list[str], layout: Layout, executor: Execu
 def _languages(patients: pd.DataFrame | None, usual: Language) -> dict[str | None, Language]:
     """The language of each patient who has their own. Under None is that of all the others."""
     languages: dict[str | None, Language] = {None: usual}
-    named = {} if patients is None or "language" not in patients else patients.groupby("language")["patient"]
-    for name, own in named:
+    if patients is None or "language" not in patients:
+        return languages
+    for name, own in patients.groupby("language")["patient"]:
         if code := built_in_code(str(name)):
             languages |= dict.fromkeys(own, usual if usual.code.startswith(code) else load_language(code))
         elif not usual.code.casefold().startswith(str(name).casefold()):

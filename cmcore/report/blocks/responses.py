@@ -87,7 +87,7 @@ def _heat_map(block: HeatMap, context: Context) -> View:
         kinds = everything["kind"].fillna("") if "kind" in everything else pd.Series("", everything.index)
         for kind, rows in everything.groupby(kinds):
             label = ", ".join(filter(None, [context.label(test), term(f"{kind}s") if kind else ""]))
-            maps.append(_matrix(rows, label, in_percent=block.values == "percent" or rows["proportional"].any()))
+            maps.append(_matrix(rows, label, in_percent=block.values == "percent" or bool(rows["proportional"].any())))
             if context.job.layout.figures:
                 figure(context, [partial(plots.heat_map, rows)], 100, width=110, margins=(16, 2, 2, 14))
     if not maps:
@@ -119,12 +119,13 @@ def _hardest(block: HardestSounds, context: Context) -> View:
 
 def _kinds_of_error(context: Context, test: Row) -> list[str]:
     confusions = records(context.rows("confusions", test))
-    kinds: dict[str, list[str]] = {
-        mark("Heard consistently but wrongly, so candidates for training: {sounds}."): (misheard := []),
-        mark("Confused among a few sounds: {sounds}."): (narrow := []),
-        mark("Responses scattered over many sounds: {sounds}."): (scattered := []),
-        mark("Mostly no response: {sounds}."): (silent := []),
-        mark("Not clear whether misheard or guessed: {sounds}."): (unsure := []),
+    misheard, narrow, scattered, silent, unsure = (list[str]() for _ in range(5))
+    kinds = {
+        mark("Heard consistently but wrongly, so candidates for training: {sounds}."): misheard,
+        mark("Confused among a few sounds: {sounds}."): narrow,
+        mark("Responses scattered over many sounds: {sounds}."): scattered,
+        mark("Mostly no response: {sounds}."): silent,
+        mark("Not clear whether misheard or guessed: {sounds}."): unsure,
     }
     for row in records(context.rows("stimuli", test).query("error >= 0.5").dropna(subset="p_value")):
         main = sentences.wrong_responses(confusions, row.stimulus)[0]

@@ -139,7 +139,7 @@ def _charts(context: Context, lead: Told | None, test: Row) -> list[Chart]:
     if lead and not is_null(lead.ear.score_baseline):
         parts = comparisons.parts_of(lead.rows)
         named = [(_part_name(part, lead.ear), part) for part in parts]
-        panel = partial(charts.before_and_after, named, comparisons.side_names(lead.ear), colour)
+        panel: Panel = partial(charts.before_and_after, named, comparisons.side_names(lead.ear), colour)
         found.append(Chart(panel, tr("Before and after: {scores}.", scores="; ".join(map(comparisons.span, parts)))))
         if (lead.rows["unit"] == "stimulus").any():
             alt = [tr("The change in each sound's score."), *comparisons.sounds_changed(lead.rows)]
