@@ -8,6 +8,7 @@ columns:
   condition: {dtype: str, nullable: true, required: false}
   test: {dtype: str, nullable: true, required: false}
   level: {dtype: float64, nullable: true, required: false}
+  counted: {dtype: str, nullable: true, required: false, isin: ["syllables", "words", "words in sentences"]}
   compared: {dtype: str, isin: ["condition", "date", "ear"]}
   baseline: {dtype: str}
   against: {dtype: str}

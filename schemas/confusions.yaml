@@ -9,6 +9,7 @@ columns:
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
   test: {dtype: str, nullable: true, required: false}
   level: {dtype: float64, nullable: true, required: false}
+  kind: {dtype: str, nullable: true, required: false, isin: [consonant, vowel]}  # for the phonemes of words
   stimulus: {dtype: str}
   response: {dtype: str, nullable: true}
   count: {dtype: float64, greater_than_or_equal_to: 0}

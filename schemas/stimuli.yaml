@@ -9,6 +9,7 @@ columns:
   snr: {dtype: float64, nullable: true, required: false, greater_than_or_equal_to: -150}
   test: {dtype: str, nullable: true, required: false}
   level: {dtype: float64, nullable: true, required: false}
+  kind: {dtype: str, nullable: true, required: false, isin: [consonant, vowel]}  # for the phonemes of words
   stimulus: {dtype: str}
   trials: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   error: {dtype: float64, in_range: {min_value: 0, max_value: 1}}

@@ -10,7 +10,8 @@ import pandas as pd
 from cmcore import analysis
 from cmcore.analysis.matrices import devices_for
 from cmcore.analysis.settings import Settings
-from cmcore.analysis.study import COHORT_TABLES, PATIENT_TABLES, Study
+from cmcore.analysis.study import COHORT_TABLES, PATIENT_TABLES
+from cmcore.analysis.words.routing import studies_of, table_of
 from cmcore.errors import InputError, choices, quoted
 
 for _module in pkgutil.walk_packages(analysis.__path__, f"{analysis.__name__}."):
@@ -27,6 +28,6 @@ def check_names(names: Iterable[str]) -> None:
 
 def tables_of(trials: pd.DataFrame, names: Sequence[str], settings: Settings) -> dict[str, pd.DataFrame]:
     """Some tables of validated trials, computed on the device that the settings name."""
-    study = Study(trials, settings)
+    studies = studies_of(trials, settings)
     with jax.default_device(devices_for(settings.device)[0]):
-        return {name: TABLES[name](study) for name in names}
+        return {name: table_of(studies, name, TABLES[name]) for name in names}

@@ -15,18 +15,21 @@ from cmcore.analysis.comparisons import (
 )
 from cmcore.analysis.details import contrast
 from cmcore.analysis.differences import Strata, differences
+from cmcore.analysis.drift import SIXTEEN_SOUNDS
 from cmcore.analysis.obstacles import is_adaptive, obstacle, uncompared_groups
 from cmcore.analysis.patterns import pattern_changes
 from cmcore.analysis.scores import ADAPTIVE
 from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.verdicts import over_people, with_verdicts
+from cmcore.analysis.words.studies import WordStudy, counted_in
 from cmcore.conventions import OVERALL
+from cmcore.messages import tr
 from cmcore.tables.schemas import load_schema
 
 Columns = dict[str, np.ndarray]
 _OVERALL_SHARE = 0.8  # of a patient's error rate over visits; the rest goes to single sounds
 _WORKING = ("error", "family", "split")
-_WHAT = ["compared", "baseline", "against", "unit", "item", "stimulus"]
+_WHAT = ["compared", "baseline", "against", "unit", "item", "stimulus", "counted"]
 
 
 @patient_table
@@ -44,12 +47,18 @@ def ear_changes(study: Study) -> pd.DataFrame:
 def visit_changes(study: Study) -> pd.DataFrame:
     """All of a patient's comparisons together have one chance of a false verdict (weighted Bonferroni)."""
     frame = _rows(study, "visits").query("unit != 'token'")
-    patient = frame["patient"] if "patient" in frame else frame["unit"].isna()
-    tests = ((frame["unit"] == "ear") & frame["error"].notna()).groupby(patient).transform("sum").clip(1)
+    # Their closed sets and their open tests are in separate studies, whose codes for a patient are the same.
+    everything = pd.concat([_rows(own, "visits") for own in study.results.get("studies", [study])])
+    judged = _patients(everything)[(everything["unit"] == "ear") & everything["error"].notna()]
+    tests = _patients(frame).map(judged.value_counts()).fillna(1)
     # Where there are both quiet and noise, they have half of the overall share, and the ear the other half.
     overall_share = _OVERALL_SHARE / (1 + frame["split"].astype(float))
     share = overall_share.where(frame["unit"].isin(OVERALL), 1 - _OVERALL_SHARE)
     return _table(study, with_verdicts(frame, tests / share))
+
+
+def _patients(frame: pd.DataFrame) -> pd.Series:
+    return frame["patient"] if "patient" in frame else frame["unit"].isna()
 
 
 def _table(study: Study, frame: pd.DataFrame) -> pd.DataFrame:
@@ -82,12 +91,15 @@ def tested(study: Study, compared: str | None, baseline: int | None) -> pd.DataF
     parts: list[Columns] = []
     for comparison in comparisons(study, compared, baseline):
         about = comparison.names(study) | contrast(study, comparison)
+        about["counted"] = counted_in(study, np.concatenate(comparison.rows))
         for columns in _compare(study, comparison):
             length = len(columns["unit"])
             parts.append({name: np.full(length, value, _kind(value)) for name, value in about.items()} | columns)
     # A row has no value for what was not measured: quiet and noise have no pattern, and a refusal has only its note.
     required = [name for name, rule in load_schema("changes").columns.items() if rule.required]
-    names = dict.fromkeys([*held_keys(study), *required, *_WORKING, *(name for part in parts for name in part)])
+    names = dict.fromkeys(
+        [*held_keys(study), "counted", *required, *_WORKING, *(name for part in parts for name in part)]
+    )
     if not parts:
         return pd.DataFrame(columns=list(names))
     return pd.DataFrame(
@@ -102,12 +114,15 @@ def _kind(value: object) -> type:
 def _compare(study: Study, comparison: Comparison) -> list[Columns]:
     everything = stratify(study, comparison)
     matched = everything.shared()
+    played = stratify(study, comparison, "played") if isinstance(study, WordStudy) else everything
     if reason := obstacle(study, everything, comparison):
         counted = not study.trials["proportional"].to_numpy()[np.concatenate(comparison.rows)].any()
-        left_out = np.array([everything.counts.sum() if counted else np.nan])
+        left_out = np.array([played.counts.sum() if counted else np.nan])
         return [
             {"unit": _texts("ear"), "note": _texts(reason), "trials_used": np.zeros(1), "trials_left_out": left_out}
         ]
+    if isinstance(study, WordStudy):
+        return _compare_lists(study, matched, played)
 
     patterns = pattern_changes(study, comparison, matched)
     ear, *others = (_scores(study, unit, matched, everything) for unit in ("ear", "snr", "stimulus", "token"))
@@ -118,17 +133,28 @@ def _compare(study: Study, comparison: Comparison) -> list[Columns]:
         part["split"] = np.full(length, len(by_snr["unit"]) > 1)
         if is_adaptive(everything):
             part |= dict.fromkeys(("error", "angle_p_value", "angle_exceeds_chance"), np.full(length, np.nan))
-            part["note"] = np.full(length, ADAPTIVE, object)
+            part["note"] = np.full(length, tr(ADAPTIVE), object)
     return parts
 
 
-def _scores(study: Study, unit: str, matched: Matched, everything: Matched) -> Columns:
+def _compare_lists(study: WordStudy, matched: Matched, played: Matched) -> list[Columns]:
+    """Lists share no item, so they are independent samples at each SNR. A list drifts as a whole ear does."""
+    parts = []
+    for unit in ("ear", "snr"):
+        trials = _scores(study, unit, played.shared(), played)
+        used = {name: trials[name].round(6) + 0.0 for name in ("trials_used", "trials_left_out")}
+        sounds = np.full(len(trials["unit"]), np.nan)
+        parts.append(_scores(study, unit, matched, matched, SIXTEEN_SOUNDS) | used | {"stimuli": sounds})
+    return [part | {"split": np.full(len(part["unit"]), len(parts[1]["unit"]) > 1)} for part in parts]
+
+
+def _scores(study: Study, unit: str, matched: Matched, everything: Matched, spread: float | None = None) -> Columns:
     """A row for each item of one family."""
     strata = Strata.of(matched)
     codes, item = np.unique(_items(study, unit, strata.codes), return_inverse=True)
     used = np.bincount(item, strata.trials.sum(0))
     tried = np.bincount(_items(study, unit, everything.runs), everything.counts.sum(0))[codes]
-    columns = differences(strata, item) | {"trials_used": used, "trials_left_out": tried - used}
+    columns = differences(strata, item, spread) | {"trials_used": used, "trials_left_out": tried - used}
     if unit in ("stimulus", "token"):
         stimuli = study.labels[codes if unit == "stimulus" else study.token_stimulus[codes]]
         names = stimuli if unit == "stimulus" else _token_names(study, codes, stimuli)

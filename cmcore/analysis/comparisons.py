@@ -67,13 +67,13 @@ def _columns(study: Study) -> dict[str, np.ndarray]:
     return {str(name): column.to_numpy() for name, column in study.rows.items()}
 
 
-def stratify(study: Study, comparison: Comparison) -> Matched:
+def stratify(study: Study, comparison: Comparison, weight: str = "count") -> Matched:
     """A stratum is a token, SNR and sitting, and a patient and ear where `by` pools those."""
     columns, rows = _columns(study), np.concatenate(comparison.rows)
     strata = [name for name in ("token", "snr", "sitting", "patient", "ear") if name != comparison.compared]
     run = group_ids((columns[name][rows] for name in (*strata, "response")), len(rows))
     against = np.arange(len(rows)) >= len(comparison.rows[0])
-    counts = np.stack([np.bincount(run, columns["count"][rows] * side) for side in (~against, against)])
+    counts = np.stack([np.bincount(run, columns[weight][rows] * side) for side in (~against, against)])
     first = rows[first_rows(run)]
     runs = {name: columns[name][first] for name in (*strata, "stimulus", "response", "key")}
     return Matched(runs, counts, group_ids((runs[name] for name in strata), len(first)))

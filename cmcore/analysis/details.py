@@ -9,13 +9,25 @@ from cmcore.analysis.comparisons import Comparison, comparison_table, held_keys
 from cmcore.analysis.grouping import first_rows, ids_by, split_rows
 from cmcore.analysis.levels import level_text
 from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.analysis.words.studies import WordStudy
 from cmcore.conventions import SAME_LEVEL_DB
+from cmcore.messages import mark, tr
 from cmcore.roles import DETAILS
 from cmcore.tables.schemas import from_records
 from cmcore.tables.trials import as_names
 from cmcore.tables.wording import joined
 
 _MOST_NAMED = 6
+_DIFFERENCES = {
+    "list": mark("list ({before}, then {after})"),
+    "map": mark("map ({before}, then {after})"),
+    "transducer": mark("transducer ({before}, then {after})"),
+}
+
+
+def few_of(texts: list[str]) -> str:
+    named, others = ", ".join(texts[:_MOST_NAMED]), len(texts) - _MOST_NAMED
+    return tr("{named} and {others} more", named=named, others=others) if others > 0 else named
 
 
 @cached
@@ -29,9 +41,8 @@ def details_of(study: Study, rows: np.ndarray) -> dict[str, str]:
     for name, column in _typed(study).items():
         codes = np.unique(column.cat.codes.to_numpy()[rows])
         texts = sorted(column.cat.categories[codes[codes >= 0]])
-        more = f" and {len(texts) - _MOST_NAMED} more" if len(texts) > _MOST_NAMED else ""
         if texts:
-            found[name] = level_text(texts) if name == "level" else ", ".join(texts[:_MOST_NAMED]) + more
+            found[name] = level_text(texts) if name == "level" else few_of(texts)
     return found
 
 
@@ -47,11 +58,11 @@ def details(study: Study) -> pd.DataFrame:
 
 
 def contrast(study: Study, comparison: Comparison) -> dict[str, str | None]:
-    """Each side's level, and the other details that are known on both sides and differ."""
+    """Each side's level, and the other details that are known on both sides and differ. Word lists always do."""
     baseline, against = (details_of(study, rows) for rows in comparison.rows)
     differing = [
-        f"{name} ({baseline[name]}, then {against[name]})"
-        for name in ("list", "map", "transducer")
+        tr(_DIFFERENCES[name], before=baseline[name], after=against[name])
+        for name in (("map", "transducer") if isinstance(study, WordStudy) else ("list", "map", "transducer"))
         if name in baseline and name in against and baseline[name].casefold() != against[name].casefold()
     ]
     return {

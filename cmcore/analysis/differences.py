@@ -34,11 +34,11 @@ class Strata:
         )
 
 
-def differences(strata: Strata, item: np.ndarray) -> dict[str, np.ndarray]:
+def differences(strata: Strata, item: np.ndarray, spread: float | None = None) -> dict[str, np.ndarray]:
     """Each item's two scores, their difference and its standard `error`. `item` numbers the strata's items from 0.
 
     Every stratum has equal weight. One error gives the p-value, the interval and the size that could be missed, so
-    those can never disagree.
+    those can never disagree. `spread` is the drift, where that of the item's number of sounds does not apply.
     """
     (n, m), correct = strata.trials, strata.correct.sum(0)
     size = np.bincount(item)
@@ -46,12 +46,13 @@ def differences(strata: Strata, item: np.ndarray) -> dict[str, np.ndarray]:
     difference = (against - baseline).round(9)
     sampling = np.bincount(item, correct * (n + m - correct) / ((n + m - 1) * n * m)) / size**2
     sounds = np.bincount(item[first_rows(group_ids((item, strata.codes["stimulus"]), len(item)))])
-    error = np.sqrt(sampling + drift(sounds) ** 2)
+    drifts = drift(sounds) if spread is None else np.full(len(size), spread)
+    error = np.sqrt(sampling + drifts**2)
 
     # With few or lopsided trials the normal curve is too bold, so the error grows to fit the exact chance.
     for number in np.flatnonzero(abs(difference) > _NEAR_A_VERDICT * error):
         own = item == number
-        tail = exact_tail(difference[number], n[own], m[own], correct[own], float(drift(sounds[number])))
+        tail = exact_tail(difference[number], *_whole(n[own], m[own], correct[own]), float(drifts[number]))
         if _SMALLEST_TAIL < tail < 0.4:
             error[number] = max(error[number], abs(difference[number] / ndtri(tail)))
     # With no errors, or nothing but errors, the sampling variance is 0. The interval is then that for 0 in n trials.
@@ -65,6 +66,12 @@ def differences(strata: Strata, item: np.ndarray) -> dict[str, np.ndarray]:
         "strata": size,
         "stimuli": sounds,
     }
+
+
+def _whole(n: np.ndarray, m: np.ndarray, correct: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sentences are worth a fractional number of trials, and the exact chance needs whole ones."""
+    before, after = n.round().clip(1), m.round().clip(1)
+    return before, after, (correct / (n + m) * (before + after)).round()
 
 
 def exact_tail(difference: float, n: np.ndarray, m: np.ndarray, correct: np.ndarray, spread: float) -> float:

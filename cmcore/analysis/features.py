@@ -5,14 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cmcore.analysis.details import few_of
 from cmcore.analysis.grouping import split_rows, totals
 from cmcore.analysis.information import label_sets, transfer, with_notes
 from cmcore.analysis.matrices import padded_side
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.analysis.words.sounds import features_of_items
+from cmcore.analysis.words.studies import PhonemeStudy
 from cmcore.conventions import MUCH_SILENCE
 from cmcore.core.sinfa import sinfa as sinfa_of_counts
-from cmcore.errors import listed
+from cmcore.messages import tr
 from cmcore.tables.schemas import from_records
 from cmcore.tables.wording import joined
 
@@ -39,7 +42,7 @@ def feature_classes(study: Study) -> Classes:
 
 
 def _unmapped_note(study: Study, stimuli: np.ndarray) -> str:
-    return f"no features are known for {listed(study.labels[np.unique(stimuli)], 6)}: map them, or give features"
+    return tr("no features are known for {sounds}", sounds=few_of(study.labels[np.unique(stimuli)].tolist()))
 
 
 def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -63,7 +66,7 @@ def feature_transfer(study: Study, cells: pd.DataFrame, by: list[str]) -> pd.Dat
     frame = transfer(collapsed, group, study.settings.device)
     silent = totals(collapsed.assign(count=collapsed["count"] * (collapsed["response"] < 0)), group)["count"]
     frame["no_response_share"] = (silent / frame["it_trials"]).clip(0, 1)
-    frame = with_notes(frame, study.proportional[frame["key"]], "all the stimuli are in one class of this feature")
+    frame = with_notes(frame, study.proportional[frame["key"]], tr("all the stimuli are in one class of this feature"))
     # Silence to some sounds and not to others would count as information, so it is also measured without.
     quiet = frame.loc[(frame["no_response_share"] > MUCH_SILENCE) & frame["it"].notna(), group]
     answered = transfer(collapsed[collapsed["response"] >= 0].merge(quiet), group, study.settings.device)
@@ -79,9 +82,15 @@ def first_cells(study: Study) -> pd.DataFrame:
     return totals(first_sitting(study.rows), ["key", *study.people, "stimulus", "response"])
 
 
+@cached
+def key_features(study: Study) -> pd.DataFrame:
+    frame = feature_transfer(study, first_cells(study), ["key"])
+    return features_of_items(study, frame) if isinstance(study, PhonemeStudy) else frame
+
+
 @patient_table
 def features(study: Study) -> pd.DataFrame:
-    frame = feature_transfer(study, first_cells(study), ["key"])
+    frame = key_features(study)
     return study.table(frame.rename(columns={"it_trials": "trials", "right": "score"}), "features")
 
 

@@ -3,12 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from cmcore.analysis.features import feature_transfer
+from cmcore.analysis.features import feature_transfer, key_features
 from cmcore.analysis.grouping import common_members, split_rows, totals
 from cmcore.analysis.information import measured_without, stimulus_sets
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, patient_table
+from cmcore.analysis.words.studies import PhonemeStudy, WordStudy
 from cmcore.conventions import MUCH_SILENCE, SAME_LEVEL_DB
+
+_BOUNDS = ["it", "it_low", "it_high"]
+
+
+def _when_answered(features: pd.DataFrame) -> pd.DataFrame:
+    """Where there was much silence, a feature's IT is that of the answered trials."""
+    silent = features["no_response_share"] > MUCH_SILENCE
+    features.loc[silent, _BOUNDS] = features.loc[
+        silent, ["it_answered", "it_answered_low", "it_answered_high"]
+    ].to_numpy()
+    return features
+
+
+def _of_phonemes(study: PhonemeStudy) -> pd.DataFrame:
+    features = key_features(study)
+    return _when_answered(features.assign(key=study.parent_key[features["key"]]))
 
 
 def _on_common_stimuli(study: Study, families: list[np.ndarray]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -43,18 +60,16 @@ def history(study: Study) -> pd.DataFrame:
     frame, rows = _on_common_stimuli(study, families)
     frame = frame[frame["key"].isin(shown)]
 
-    cells = totals(first_sitting(rows[rows["key"].isin(shown)]), ["key", *study.people, "stimulus", "response"])
-    features = feature_transfer(study, cells, ["key"])
-    silent = features["no_response_share"] > MUCH_SILENCE
-    bounds = ["it", "it_low", "it_high"]
-    features.loc[silent, bounds] = features.loc[
-        silent, ["it_answered", "it_answered_low", "it_answered_high"]
-    ].to_numpy()
-    information = pd.concat([frame.assign(feature="it"), features], ignore_index=True)
-    information.loc[information["few_trials"].astype(bool) | information["misnamed"].astype(bool), bounds] = np.nan
+    if isinstance(study, WordStudy):
+        parts = [_of_phonemes(own) for own in study.sounds.values()] or [frame[:0].assign(feature="it")]
+    else:
+        cells = totals(first_sitting(rows[rows["key"].isin(shown)]), ["key", *study.people, "stimulus", "response"])
+        parts = [frame.assign(feature="it"), _when_answered(feature_transfer(study, cells, ["key"]))]
+    information = pd.concat(parts, ignore_index=True)
+    information.loc[information["few_trials"].astype(bool) | information["misnamed"].astype(bool), _BOUNDS] = np.nan
     columns = ["key", "measure", "value", "low", "high"]
     scores = frame.assign(measure="score")[["key", "measure", "score", "score_low", "score_high"]]
-    measures = pd.concat(part.set_axis(columns, axis=1) for part in (scores, information[["key", "feature", *bounds]]))
+    measures = pd.concat(part.set_axis(columns, axis=1) for part in (scores, information[["key", "feature", *_BOUNDS]]))
     return study.table(
         measures.merge(frame[["key", "common", "stimuli", "all_stimuli"]]).sort_values("key", kind="stable"), "history"
     )

@@ -12,20 +12,23 @@ from cmcore.analysis.people import jackknife_variance, leaving_people_out, t_qua
 from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
 from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.traces import kept
+from cmcore.analysis.words.scores import word_measures
+from cmcore.analysis.words.studies import WordStudy
 from cmcore.conventions import FEW_TRIALS, LEVEL
 from cmcore.core.bootstrap import bootstrap_it
 from cmcore.core.estimate import estimate_it
 from cmcore.core.information import information_transfer, mutual_information
 from cmcore.core.jackknife import jackknife_it
+from cmcore.messages import mark, tr
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.inventory import is_unusual
+from cmcore.sounds.open_sets import SYLLABLES
 
 NEED_COUNTS = ["it_jackknife", "it_bootstrap", "it", "it_low", "it_high"]
-NO_COUNTS = "percentages without trial counts give the raw measures only"
-MISNAMED = "sounds are told apart but misnamed, so IT is higher than the right answers explain"
+NO_COUNTS = mark("percentages without trial counts give the raw measures only")
+MISNAMED = mark("sounds are told apart but misnamed, so IT is higher than the right answers explain")
 _ABOVE_THE_SCORE = 0.1
 _WORTH_NAMING = 0.02
-TOO_FEW = f"too few trials: IT needs {FEW_TRIALS} a sound"
 
 
 @kept
@@ -102,7 +105,8 @@ def with_notes(frame: pd.DataFrame, proportional: np.ndarray, one_class: str) ->
         proportional,
         frame["few_trials"].to_numpy(),
     ]
-    notes = np.array([one_class, MISNAMED, NO_COUNTS, TOO_FEW, None])
+    too_few = tr("too few trials: IT needs {trials} a sound", trials=FEW_TRIALS)
+    notes = np.array([one_class, tr(MISNAMED), tr(NO_COUNTS), too_few, None])
     return frame.assign(note=notes[np.select(reasons, [0, 1, 2, 3], 4)])
 
 
@@ -110,7 +114,7 @@ def measure_keys(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     """Score and IT of each key that some rows have."""
     cells = totals(first_sitting(rows), ["key", *study.people, "stimulus", "response"])
     frame = transfer(cells, ["key"], study.settings.device)
-    frame = with_notes(frame, study.proportional[frame["key"]], "IT needs at least two different stimuli")
+    frame = with_notes(frame, study.proportional[frame["key"]], tr("IT needs at least two different stimuli"))
     stimuli = totals(rows, ["key", "stimulus"], ()).groupby("key").size().to_numpy()
     return frame.merge(scores(study, rows, ["key"]), on="key").assign(stimuli=stimuli)
 
@@ -122,7 +126,9 @@ def cell_counts(study: Study) -> pd.DataFrame:
 
 @cached
 def key_measures(study: Study) -> pd.DataFrame:
-    return measure_keys(study, study.rows)
+    if isinstance(study, WordStudy):
+        return word_measures(study)
+    return measure_keys(study, study.rows).assign(counted=SYLLABLES)
 
 
 @cached
@@ -147,7 +153,9 @@ def measured_without(study: Study, stimuli: Mapping[int, set[int]]) -> tuple[pd.
 def information(study: Study) -> pd.DataFrame:
     frame, cells = key_measures(study).copy(), cell_counts(study)
     silent = np.bincount(cells["key"], cells["count"] * (cells["response"] == study.silence))
-    frame["no_response_share"] = (silent / frame["total"]).clip(0, 1)
+    frame["no_response_share"] = (silent / np.bincount(cells["key"], cells["count"])).clip(0, 1)
+    if isinstance(study, WordStudy):
+        return study.table(frame, "information")
 
     # A guesser chooses among the key's stimuli, and those of its responses that this patient was ever played.
     owner = study.family(*(name for name in study.by if name not in ("patient", "test")))[cells["key"]] * len(
@@ -164,7 +172,7 @@ def information(study: Study) -> pd.DataFrame:
     single = strata.groupby("key")["sitting"].nunique().to_numpy() == 1
     adaptive = looks_adaptive(series[strata["key"]], block, strata["count"].to_numpy(), strata["correct"].to_numpy())
     flagged = adaptive[series] & single & ~study.proportional
-    frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + ADAPTIVE
+    frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + tr(ADAPTIVE)
     return study.table(frame, "information")
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cmcore.analysis.grouping import split_rows
 from cmcore.conventions import SAME_LEVEL_DB
+from cmcore.messages import tr
 from cmcore.tables.trials import as_names
 
 _LEVEL = re.compile(r"(?:[^\d]*\b)?(\d{1,3}(?:[.,]\d+)?)\s*(db.*)?", re.IGNORECASE)
@@ -58,4 +59,4 @@ def level_text(typed: list[str]) -> str:
     numbers = sorted(map(decibels, typed))
     if len(typed) == 1 or np.isnan(numbers).any():
         return ", ".join(f"{text} dB" if text == f"{decibels(text):g}" else text for text in sorted(typed))
-    return f"{numbers[0]:g} to {numbers[-1]:g} dB" if numbers[0] < numbers[-1] else typed[0]
+    return tr("{low:g} to {high:g} dB", low=numbers[0], high=numbers[-1]) if numbers[0] < numbers[-1] else typed[0]

@@ -22,6 +22,7 @@ from cmcore.analysis.scores import ADAPTIVE
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.verdicts import over_people
 from cmcore.conventions import Z
+from cmcore.messages import tr
 from cmcore.tables.schemas import from_records
 
 _THINNINGS = 8
@@ -74,7 +75,7 @@ def _information_changes(study: Study, baseline: int | None) -> pd.DataFrame:
         everything = stratify(study, comparison)
         matched = everything.shared()
         names.append(comparison.names(study))
-        if reason := obstacle(study, everything, comparison) or (ADAPTIVE if is_adaptive(everything) else None):
+        if reason := obstacle(study, everything, comparison) or (tr(ADAPTIVE) if is_adaptive(everything) else None):
             refused.append({"comparison": number, "feature": "all", "note": reason})
         else:
             first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())
@@ -117,7 +118,7 @@ def _differences(study: Study, cells: pd.DataFrame) -> pd.DataFrame:
     whole = transfer(cells, by, study.settings.device)
     silent = totals(cells.assign(count=cells["count"] * (cells["response"] == study.silence)), by)["count"]
     whole = whole.assign(feature="all", no_response_share=silent / whole["it_trials"])
-    whole = with_notes(whole, np.zeros(len(whole), bool), "IT needs at least two different stimuli")
+    whole = with_notes(whole, np.zeros(len(whole), bool), tr("IT needs at least two different stimuli"))
     measures = pd.concat([whole, feature_transfer(study, cells, by)], ignore_index=True)
     measures.loc[measures["note"].notna(), ["it", "it_low", "it_high"]] = np.nan
 

@@ -10,7 +10,9 @@ from cmcore.analysis.grouping import group_ids, totals
 from cmcore.analysis.information import NO_COUNTS
 from cmcore.analysis.scores import looks_adaptive
 from cmcore.analysis.study import Study
+from cmcore.analysis.words.studies import WordStudy
 from cmcore.conventions import SAME_LEVEL_DB
+from cmcore.messages import tr
 
 _LEAST_SHARED = 0.2  # of the trials of at least one side
 
@@ -18,16 +20,22 @@ _LEAST_SHARED = 0.2  # of the trials of at least one side
 def obstacle(study: Study, everything: Matched, comparison: Comparison) -> str | None:
     """Why the shared strata of a comparison cannot be tested at all, if so."""
     shared, tried = everything.shared().counts.sum(1), everything.counts.sum(1)
+    if isinstance(study, WordStudy) and not shared.any():
+        return tr("the two share no SNR")
     if not shared.any():
-        return "the two share no token at any SNR"
+        return tr("the two share no token at any SNR")
     if any(study.trials["proportional"].to_numpy()[rows].any() for rows in comparison.rows):
-        return NO_COUNTS
-    if (shared < _LEAST_SHARED * tried).all():
-        return f"only {shared.sum():,.0f} of their {tried.sum():,.0f} trials share a token and an SNR"
+        return tr(NO_COUNTS)
+    if (shared < _LEAST_SHARED * tried).all() and not isinstance(study, WordStudy):
+        return tr(
+            "only {shared:,.0f} of their {tried:,.0f} trials share a token and an SNR",
+            shared=shared.sum(),
+            tried=tried.sum(),
+        )
     if shared.sum() > limits.COMPARED_TRIALS:
-        return f"the limit for one comparison is {limits.COMPARED_TRIALS:,} trials"
+        return tr("the limit for one comparison is {trials} trials", trials=limits.COMPARED_TRIALS)
     if comparison.compared == "date" and levels_differ(study, comparison):
-        return f"their levels are more than {SAME_LEVEL_DB} dB apart"
+        return tr("their levels are more than {decibels} dB apart", decibels=SAME_LEVEL_DB)
     return None
 
 
@@ -56,8 +64,10 @@ def uncompared_groups(study: Study) -> list[dict[str, object]]:
             "baseline": study.value("condition", baseline),
             "against": study.value("condition", code),
             "unit": "ear",
-            "note": "nobody was tested in both conditions, so these are separate groups of people, which a matched "
-            "comparison cannot judge",
+            "note": tr(
+                "nobody was tested in both conditions, so these are separate groups of people, which a matched "
+                "comparison cannot judge"
+            ),
         }
         for code in others
     ]

@@ -12,8 +12,10 @@ from cmcore.analysis.grouping import ids_by, split_rows
 from cmcore.analysis.levels import levels_of
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.analysis.words.studies import reference_of
 from cmcore.conventions import LEVEL, POWER, SAME_LEVEL_DB
 from cmcore.errors import InputError, option
+from cmcore.messages import mark, tr
 from cmcore.roles import KEYS
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.sounds.spelling import split_frame
@@ -23,7 +25,8 @@ from cmcore.tables.wording import joined, snr_tick
 
 Record = dict[str, object]
 FEWEST_PEOPLE = 5
-_TOO_FEW = f"fewer than {FEWEST_PEOPLE} other people in the reference group had this test, sound and SNR"
+_TOO_FEW = mark("fewer than {people} other people in the reference group had this test, sound and SNR")
+_DETAILS = {"condition": mark("condition"), "level": mark("level"), "token": mark("token")}
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,13 @@ def reference_scores(study: Study) -> pd.DataFrame:
 
 @cached
 def _matches(study: Study) -> list[_Match]:
-    if study.settings.reference is None:
+    if (others := reference_of(study)) is None:
         raise InputError(f"The reference table needs the trials of a reference group: give {option('reference')}.")
     if "patient" not in study.by:
         raise InputError(f"The reference table is for one patient at a time, so {option('by')} must include patient.")
     held = held_keys(study)
     own_keys = [name for name in held if name not in (*KEYS, "level")]
-    group, trials = _cells(study.settings.reference, own_keys), study.trials.iloc[first_sitting(study.rows).index]
+    group, trials = _cells(others, own_keys), study.trials.iloc[first_sitting(study.rows).index]
     codes = study.codes.loc[trials.index, held]
     matches = []
     for rows in split_rows(ids_by(codes, held)):
@@ -102,7 +105,9 @@ def _sound_names(labels: Collection[str]) -> dict[str, str]:
 def _match(keys: dict[str, int], own: pd.DataFrame, group: pd.DataFrame, matched_on: list[str]) -> _Match:
     patient = own["patient"].iloc[0]
     notes = (
-        ["the person in the group with this patient's id was left out"] if (group["patient"] == patient).any() else []
+        [tr("the person in the group with this patient's id was left out")]
+        if (group["patient"] == patient).any()
+        else []
     )
     others = group[group["patient"].notna() & (group["patient"] != patient) & group["test"].isin(own["test"])]
     others = others[others["sound"].isin(own["sound"]) & others["snr"].isin(own["snr"])]
@@ -115,8 +120,10 @@ def _match(keys: dict[str, int], own: pd.DataFrame, group: pd.DataFrame, matched
             unknown.append(name)
         else:
             unlike.append(name)
-    notes += [f"one side does not record the {joined(unknown)}, so that was not matched"] if unknown else []
-    notes += [f"too few of the group had the same {joined(unlike)}, so there is no verdict"] if unlike else []
+    if unknown:
+        notes.append(tr("one side does not record the {details}, so that was not matched", details=_named(unknown)))
+    if unlike:
+        notes.append(tr("too few of the group had the same {details}, so there is no verdict", details=_named(unlike)))
 
     days = others["date"].fillna(pd.Timestamp.min)
     others = others[days == days.groupby(others["patient"]).transform("max")]
@@ -127,6 +134,10 @@ def _match(keys: dict[str, int], own: pd.DataFrame, group: pd.DataFrame, matched
     ours = own.groupby([*strata, "stimulus"], dropna=False)[["wrong", "count"]].sum().reset_index()
     beside = ours[strata].merge(errors, how="left").drop(columns=strata)
     return _Match(keys, ours, beside, "; ".join(notes) or None, not unlike and not own["proportional"].any())
+
+
+def _named(columns: list[str]) -> str:
+    return joined([tr(_DETAILS[name]) if name in _DETAILS else name for name in columns])
 
 
 def _same(theirs: pd.Series, own: pd.Series) -> pd.Series:
@@ -169,7 +180,7 @@ def _judged(found: list[Record], match: _Match) -> Iterator[Record]:
     from statsmodels.stats.multitest import multipletests  # it is slow to load
 
     if not found:
-        yield match.keys | {"harder": False, "note": _TOO_FEW}
+        yield match.keys | {"harder": False, "note": tr(_TOO_FEW, people=FEWEST_PEOPLE)}
         return
     frame = pd.DataFrame(found).assign(harder=False, note=match.note)
     angle, spread, freedom = frame.pop("angle"), frame.pop("spread"), frame["people"] - 1

@@ -9,8 +9,9 @@ from cmcore.analysis.grouping import first_rows, group_ids, ids_by, sum_within, 
 from cmcore.analysis.matrices import intervals
 from cmcore.analysis.people import effective_trials
 from cmcore.analysis.study import Study
+from cmcore.messages import mark
 
-ADAPTIVE = (
+ADAPTIVE = mark(
     "tokens with more errors were given more trials, which lowers a score; "
     "add a sitting column that marks the first sitting's trials 1 and the added ones 2"
 )

@@ -11,6 +11,8 @@ from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, ru
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.traces import kept
+from cmcore.analysis.words.sounds import scores_of_items
+from cmcore.analysis.words.studies import PhonemeStudy
 from cmcore.conventions import LEVEL
 from cmcore.core.audibility import DRAWS, consistency_p_value, scatter
 from cmcore.core.batching import map_in_steps
@@ -37,6 +39,7 @@ def angle_to_correct(score: Any) -> Any:
 
 def _rows(study: Study, unit: str) -> pd.DataFrame:
     frame, cells = scores(study, study.rows, ["key", unit]), totals(study.rows, ["key", unit, "response"])
+    frame = scores_of_items(study, frame) if isinstance(study, PhonemeStudy) else frame
     silent = (cells["response"] == study.silence).to_numpy()
     ranked = Sparse.of(cells["key"], cells[unit], cells["response"], cells["count"])
     sparse = Sparse(ranked.matrix, ranked.row, np.where(silent, 0, ranked.column + 1), ranked.count)

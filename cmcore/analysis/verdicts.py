@@ -6,8 +6,9 @@ from scipy.special import stdtr, stdtrit
 
 from cmcore.analysis.people import t_quantile
 from cmcore.conventions import LEVEL, OVERALL, POWER, Z
+from cmcore.messages import mark, tr
 
-_ONE_PERSON = "only one of the people pooled has this comparison"
+_ONE_PERSON = mark("only one of the people pooled has this comparison")
 _NORMAL = 1e9  # degrees of freedom at which t is the normal curve
 _ADDED_UP = ("strata", "trials_used", "trials_left_out")
 _AVERAGED = (
@@ -57,5 +58,5 @@ def over_people(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = _
         error=between.clip(lower=within),
         freedom=(count - 1).clip(lower=1),
         listeners=count,
-        note=pd.Series(_ONE_PERSON, count.index).where(count < 2),
+        note=pd.Series(tr(_ONE_PERSON), count.index).where(count < 2),
     ).reset_index()

@@ -28,7 +28,7 @@ class Lexicon:
     def __init__(self, language: str, own: OwnWords = ()) -> None:
         self.language, _, region = language.lower().replace("_", "-").partition("-")
         self._seseo = self.language == "es" and region not in ("", "es")
-        self._known = self._parsed(_corrections(self.language)) | self._parsed(own)
+        self._known = self._parsed(_listed("corrections", self.language)) | self._parsed(own)
         self._own = [word for word, _ in own]
 
     def _parsed(self, entries: OwnWords) -> dict[str, Pronunciations]:
@@ -64,7 +64,7 @@ class Lexicon:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        near, everyday = list(near), everyday_words(self.language)
+        near, everyday = list(near), {word.lower() for word, _ in everyday_words(self.language)}
         slips = 1 if len(word) < 4 else 2
         found = [
             (distance, spelling)
@@ -93,20 +93,16 @@ def has_lexicon(language: str) -> bool:
 
 
 @cache
-def everyday_words(language: str) -> dict[str, str]:
-    """A short, model-made list of common and harmless words, in small letters, each with its line in the list."""
-    return {line.split()[0].lower(): line for line in _lines(f"everyday-{language}.txt")}
+def everyday_words(language: str) -> OwnWords:
+    """A short, model-made list of common and harmless words, with their IPA."""
+    return _listed("everyday", language)
 
 
-def _corrections(language: str) -> OwnWords:
-    """Words that the lexicon lacks or has wrong."""
-    return tuple((word, ipa) for word, ipa in map(str.split, _lines(f"corrections-{language}.txt")))
-
-
-def _lines(name: str) -> list[str]:
-    path = files("cmcore.sounds").joinpath(name)
-    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
-    return [line for line in lines if not line.startswith("#")]
+def _listed(name: str, language: str) -> OwnWords:
+    if not has_lexicon(language):
+        return ()
+    lines = files("cmcore.sounds").joinpath(f"{name}-{language}.txt").read_text("utf-8").splitlines()
+    return tuple((word, ipa) for word, ipa in (line.split() for line in lines if not line.startswith("#")))
 
 
 def _query(language: str, query: str, *values: str) -> list[tuple[str, ...]]:
@@ -141,5 +137,6 @@ def _regular(language: str, word: str, ipa: str) -> str:
         return re.sub("(?<=aɪ|aʊ|ɔɪ) ɚ", " r", ipa)
     if language == "es":  # a glide is a vowel, but for the consonant that starts a syllable, as in "cónyuge"
         return ipa if re.search("[bdns]y", word) else re.sub("(?<=[^aeiou] )ʝ|(?<=. )ʝ$", "i", ipa)
-    joined = re.sub("(?<=[^ʊ] )ɐ(?= )|(?<=ʊ )ɐ", "ʁ", ipa).replace(" ", "")
+    # German: ɐ is an r after a vowel, every ɑ is long, and "Fuchs" has a k
+    joined = re.sub("ɑː?", "aː", ipa.replace("ɐ", "ʁ")).replace(" ", "")
     return joined.replace("xs", "ks") if re.search("chs(e[ln]?|es?t?)?$", word) else joined

@@ -12,6 +12,7 @@ _VOWEL_BACKNESS = ("iyɪʏeøɛœæɶ", "ɨʉɘɵəɝɜɞɐaʌ", "ɯuʊɤoɔɑɒ
 _PLACES = ("pbmɸβwʍʙ", "fvʋɱ", "θð", "tdnszlrɾɹɬɮ", "ʃʒʂʐʈɖɳɭɻɽɕʑ", "cɟɲçʝjʎɥ", "kgŋxɣɰ", "qɢɴχʁʀ", "ħʕhɦʔ")
 _MANNERS = ("pbtdʈɖcɟkgqɢʔ", "ɸβfvθðszʃʒʂʐɕʑçʝxɣχʁħʕhɦɬɮ", "mɱnɳɲŋɴ", "wʍʋlɭʎrɾɽɹɻjɥɰʀʙ")
 _VOICELESS = "ptʈckqʔɸfθsʃʂɕçxχħhɬʍ"
+_LAX = frozenset("ɪʏʊəɐɛœʌæ")
 
 # The sounds of two letters that count as one phoneme. In other languages, a tie bar or spaces show them.
 _DOUBLES = {
@@ -21,7 +22,7 @@ _DOUBLES = {
 }
 # Other ways to write one phoneme, and sounds that never tell two words apart.
 _SAME = {
-    "en": {"ɹ": "r", "ɚ": "ɝ", "ɜ": "ɝ", "əʊ": "oʊ", "o": "oʊ", "e": "eɪ", "ɒ": "ɑ", "ʍ": "w", "ɫ": "l", "y": "j"},
+    "en": {"ɹ": "r", "ɚ": "ɝ", "ɜ": "ɝ", "əʊ": "oʊ", "o": "oʊ", "e": "eɪ", "ɒ": "ɑ", "ʍ": "w", "ɫ": "l"},
     "de": {"r": "ʁ", "ɾ": "ʁ", "ʀ": "ʁ", "ɜ": "ɐ", "ɑː": "aː", "ɑ": "a", "χ": "x", "ɔɪ": "ɔʏ", "ɔø": "ɔʏ", "ʔ": ""},
     "es": {"ʎ": "ʝ", "β": "b", "ð": "d", "ɣ": "g", "j": "i", "w": "u"},
 }
@@ -36,7 +37,7 @@ def split_ipa(text: str, language: str) -> Phonemes:
     """The phonemes of some IPA, without stress, and spelled as the language's lexicon spells them."""
     plain = unicodedata.normalize("NFC", text).translate(_RESPELLED)
     if language == "en":
-        plain = plain.replace("ː", "")
+        plain = re.sub("(?<=[iuɑɔɜɝ])ː", "", plain)
     spaced = language not in _DOUBLES and " " in plain.strip()
     found = plain.split() if spaced else _phoneme_pattern(language).findall(plain)
     same = _SAME.get(language, {})
@@ -92,3 +93,29 @@ def _row(letter: str, rows: Sequence[str]) -> int:
 
 def _apart(first: str, second: str, rows: Sequence[str]) -> float:
     return min(abs(_row(first, rows) - _row(second, rows)) / (len(rows) - 1), 1)
+
+
+def chart_classes(phonemes: frozenset[str]) -> dict[str, dict[str, str]]:
+    """Each feature's class for some vowels, or for some consonants. A diphthong is classed by where it starts."""
+    letters = {phoneme: _letters(phoneme) for phoneme in phonemes}
+
+    def classes(rows: Sequence[str], names: str, end: int = 0) -> dict[str, str]:
+        found = {phoneme: _row(own[end], rows) for phoneme, own in letters.items()}
+        return {phoneme: names.split()[row] for phoneme, row in found.items() if row >= 0}
+
+    if any(map(is_vowel, phonemes)):
+        vowels = {
+            "height": classes(_VOWEL_HEIGHTS, "high high mid mid mid low low"),
+            "backness": classes(_VOWEL_BACKNESS, "front central back"),
+        }
+        if any("ː" in phoneme for phoneme in phonemes):
+            long = {phoneme for phoneme, own in letters.items() if "ː" in phoneme or len(own) > 1}
+            return vowels | {"length": {phoneme: "long" if phoneme in long else "short" for phoneme in phonemes}}
+        tenseness = {phoneme: "lax" if phoneme in _LAX else "tense" for phoneme in phonemes}
+        return vowels | ({"tenseness": tenseness} if "lax" in tenseness.values() else {})
+    manner = classes(_MANNERS, "stop fricative nasal approximant")
+    return {
+        "voicing": {phoneme: "voiceless" if letters[phoneme][0] in _VOICELESS else "voiced" for phoneme in manner},
+        "manner": {phoneme: "affricate" if len(letters[phoneme]) > 1 else name for phoneme, name in manner.items()},
+        "place": classes(_PLACES, "front front middle middle back back back back back", end=-1),
+    }

@@ -1,0 +1,1 @@
+"""Word lists and sentences that were answered freely (docs/words.md)."""

@@ -1,0 +1,92 @@
+"""Scores each distinct answer once, and lays the results out as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.grouping import first_rows, group_ids
+from cmcore.sounds.lexicon import Lexicon, lexicon_of
+from cmcore.sounds.marking import Marked, MarkedPhoneme, words_of
+from cmcore.sounds.open_sets import BARE_SCORE
+from cmcore.sounds.tester import POSITIONS, Scored, TestersMarks, score_item
+
+PARTS = ("words", "phonemes", *POSITIONS)
+_ASKED = ("stimulus", "response", "test_language", *TestersMarks._fields)
+
+
+@dataclass(frozen=True)
+class Answers:
+    of_items: np.ndarray  # each item's answer, as a place in `scored`
+    scored: list[Scored]
+    lexicons: list[Lexicon]
+
+    @classmethod
+    def of(cls, items: pd.DataFrame, written: np.ndarray) -> "Answers":
+        """`written` says of each item whether its test has any wrong answer written down."""
+        asked = items.filter(_ASKED)
+        of_items = group_ids([*(pd.factorize(column)[0] for _, column in asked.items()), written], len(items))
+        first = first_rows(of_items)
+        distinct = asked.iloc[first].reindex(columns=_ASKED).astype(object)
+        stimuli, responses, languages, *marks = (
+            column.where(column.notna(), None).tolist() for _, column in distinct.items()
+        )
+        own = _own_words(items)
+        by_language = {language: lexicon_of(language or "en", own) for language in set(languages)}
+        for lexicon in by_language.values():
+            lexicon.learn(word for text in {*stimuli, *responses} if text for word in words_of(text))
+        lexicons = [by_language[language] for language in languages]
+        testers = map(_testers_marks, *marks)
+        return cls(
+            of_items, list(map(_score, stimuli, responses, lexicons, testers, written[first].tolist())), lexicons
+        )
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.array([(own.words, own.phonemes, *own.by_position) for own in self.scored], np.float64)
+
+    def counts(self, part: str) -> tuple[np.ndarray, np.ndarray]:
+        """For each item, how many of one of the `PARTS` were right, and how many were scored."""
+        right, scored = self._counts[:, PARTS.index(part)].T
+        return right[self.of_items], scored[self.of_items]
+
+    def each(self, values: list[object] | np.ndarray) -> np.ndarray:
+        """A value for each item, from one for each answer."""
+        return np.asarray(values)[self.of_items]
+
+    @cached_property
+    def phonemes(self) -> pd.DataFrame:
+        """The phonemes of every answer in turn."""
+        listed = [phoneme for own in self.scored for phoneme in own.marked.phonemes]
+        frame = pd.DataFrame(listed, columns=list(MarkedPhoneme._fields), dtype=object)
+        texts = {name: frame[name].astype("str").astype("category") for name in ("phoneme", "heard", "position")}
+        return frame.assign(**texts, correct=frame["correct"].astype("boolean"), word=frame["word"].astype(np.int16))
+
+    @cached_property
+    def phonemes_of_items(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each phoneme that was played, its item and its row of `phonemes`."""
+        lengths = np.array([len(own.marked.phonemes) for own in self.scored])
+        played = lengths[self.of_items]
+        item = np.repeat(np.arange(len(played)), played)
+        shift = (lengths.cumsum() - lengths)[self.of_items] - (played.cumsum() - played)
+        return item, np.arange(len(item)) + shift[item]
+
+
+def _testers_marks(marks: str | None, *counts: float | None) -> TestersMarks:
+    return TestersMarks(marks, *(count if count is None else int(count) for count in counts))
+
+
+def _score(stimulus: str, response: str | None, lexicon: Lexicon, tester: TestersMarks, written: bool) -> Scored:
+    if stimulus != BARE_SCORE:
+        return score_item(stimulus, response, lexicon, tester, written)
+    words = tester.words_correct or 0, tester.words_total or 0
+    phonemes = tester.phonemes_correct or 0, tester.phonemes_total or 0
+    return Scored(Marked((), (), ()), words, phonemes, ((0, 0),) * len(POSITIONS))
+
+
+def _own_words(items: pd.DataFrame) -> tuple[tuple[str, str], ...]:
+    """The user's pronunciations, which each trial carries as "word=IPA;word=IPA"."""
+    texts = items["pronunciations"].astype("category").cat.categories if "pronunciations" in items else []
+    entries = dict.fromkeys(entry for text in texts for entry in text.split(";"))
+    return tuple((word, ipa) for word, _, ipa in (entry.partition("=") for entry in entries))

@@ -1,0 +1,37 @@
+"""Scores whose unit is the item played: the words of a sentence, and the phonemes of a word, fail together."""
+
+import numpy as np
+from scipy.special import betaincinv
+
+from cmcore.conventions import LEVEL
+
+# The correlation between two parts of one item, until the answers show their own. It is that of words in Clarity's
+# sentences, and counts for as much as this many items that had an error.
+USUAL_CORRELATION, _PRIOR_ITEMS = 0.4, 4
+
+
+def design_effects(group: np.ndarray, right: np.ndarray, size: np.ndarray, played: np.ndarray) -> np.ndarray:
+    """For each group of items, how many times the binomial's variance its score has (Kish 1965).
+
+    An item has `size` parts, of which `right` were right, and was `played` some number of times with that result.
+    """
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(group, played * values)
+
+    items, parts = total(size > 0), np.maximum(total(size), 1e-9)
+    score, companions = total(right) / parts, total(size * (size - 1)) / parts
+    spread = total((right - score[group] * size) ** 2) * items / np.maximum(items - 1, 1)
+    binomial = np.maximum(parts * score * (1 - score), 1e-9)
+    seen = ((spread / binomial - 1) / np.maximum(companions, 1e-9)).clip(0, 1)
+    evidence = np.minimum(np.minimum(total(right > 0), total(right < size)), np.maximum(items - 1, 0))
+    correlation = (evidence * seen + _PRIOR_ITEMS * USUAL_CORRELATION) / (evidence + _PRIOR_ITEMS)
+    return 1 + companions * correlation
+
+
+def exact_bounds(score: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper-Pearson bounds for a score that is worth some number of independent trials (Korn & Graubard 1998)."""
+    right, wrong = score * trials, (1 - score) * trials
+    low = np.where(score == 0, 0, betaincinv(right, wrong + 1, LEVEL / 2))
+    high = np.where(score == 1, 1, betaincinv(right + 1, wrong, 1 - LEVEL / 2))
+    return low, high

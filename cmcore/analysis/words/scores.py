@@ -1,0 +1,135 @@
+"""The `words`, `word_answers` and `phonemes` tables."""
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.grouping import first_rows, group_ids
+from cmcore.analysis.people import effective_trials
+from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.analysis.words.clustered import exact_bounds
+from cmcore.analysis.words.studies import WordStudy
+from cmcore.messages import tr
+from cmcore.sounds.open_sets import SENTENCES
+from cmcore.sounds.tester import POSITIONS, TestersMarks
+
+_LEAST_PLACED = 0.8  # of the items with a phoneme score
+
+
+def _score(study: WordStudy, part: str) -> pd.DataFrame:
+    """Each key's `right` of `scored`, with its `score`, `low` and `high`."""
+    right, size = study.answers.counts(part)
+    correct, scored = study.by_key(right), study.by_key(size)
+    known = np.where(scored > 0, scored, np.nan)
+    worth = known**2 / study.by_key(size * study.design_effects(part))
+    if study.pools_people:
+        people = study.rows[["key", "patient"]].iloc[study.first_row]
+        people = people.assign(count=size * study.played, correct=right * study.played)[size > 0]
+        worth[scored > 0] = np.minimum(worth[scored > 0], effective_trials(people, ["key"]))
+    low, high = exact_bounds(correct / known, worth)
+    return pd.DataFrame({"right": correct, "scored": scored, "score": correct / known, "low": low, "high": high})
+
+
+@cached
+def word_measures(study: WordStudy) -> pd.DataFrame:
+    """What `key_measures` gives for a closed set. Words have no IT, and guessing them no fixed chance."""
+    words, key = _score(study, "words"), np.arange(len(study.keys))
+    bare_sentences = study.bare & (study.items["counted"] == SENTENCES).to_numpy()
+    items = study.by_key(np.where(study.bare, study.answers.counts("words")[1], 1))
+    distinct = first_rows(group_ids((study.item_key, study.items["stimulus"].cat.codes), len(study.items)))
+    return pd.DataFrame(
+        {
+            "key": key,
+            "counted": study.counted,
+            "trials": np.where(study.by_key(bare_sentences) > 0, np.nan, items),
+            "stimuli": np.bincount(study.item_key[distinct], ~study.bare[distinct]).astype(int),
+            "score": words["score"],
+            "score_low": words["low"],
+            "score_high": words["high"],
+            **dict.fromkeys(("chance", "bits", "it_raw", "it_jackknife", "it_bootstrap"), np.nan),
+            **dict.fromkeys(("it", "it_low", "it_high", "it_trials"), np.nan),
+            "few_trials": False,
+            "misnamed": False,
+            "note": None,
+        }
+    )
+
+
+@patient_table
+def words(study: Study) -> pd.DataFrame:
+    if not isinstance(study, WordStudy):
+        return study.table(pd.DataFrame({"key": []}), "words")
+    frame = word_measures(study)[["key", "counted", "trials"]].rename(columns={"trials": "items"})
+    for part, one in (("words", "word"), ("phonemes", "phoneme")):
+        own = _score(study, part)
+        own = own if part == "words" else own.where(pd.Series(study.has_phoneme_score), axis=0)
+        frame[[f"{part}_correct", part, f"{one}_score", f"{one}_low", f"{one}_high"]] = own
+    placed = study.by_key(sum(study.answers.counts(at)[1] for at in POSITIONS) > 0)
+    typical = placed >= _LEAST_PLACED * study.by_key(study.answers.counts("phonemes")[1] > 0)
+    for at in POSITIONS:
+        own = _score(study, at).where(pd.Series(study.has_phoneme_score & typical), axis=0)
+        frame[[at, f"{at}_low", f"{at}_high"]] = own[["score", "low", "high"]]
+    frame["added"] = study.by_key(study.answers.each([own.marked.added for own in study.answers.scored]))
+    frame["unscored"] = study.by_key(study.unscored)
+    return study.table(frame.assign(unknown=_unknown_words(study), note=_notes(study)), "words")
+
+
+def _unknown_words(study: WordStudy) -> pd.Series:
+    unknown = [own.marked.unknown for own in study.answers.scored]
+    lacking = np.flatnonzero(study.answers.each(list(map(bool, unknown))))
+    found: dict[int, dict[str, None]] = {}
+    for key, answer in zip(study.item_key[lacking].tolist(), study.answers.of_items[lacking].tolist()):
+        found.setdefault(key, {}).update(dict.fromkeys(unknown[answer]))
+    return pd.Series({key: ", ".join(own) for key, own in found.items()}, dtype="str")
+
+
+def _notes(study: WordStudy) -> np.ndarray:
+    reasons = {
+        tr("only the total score was recorded"): study.by_key(~study.bare) == 0,
+        tr("the wrong answers were not written down, so phonemes have no score"): ~study.has_phoneme_score
+        & (study.by_key(~study.written) > 0),
+        tr("too few of the words have a known pronunciation for phonemes to be scored"): ~study.has_phoneme_score,
+    }
+    return np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), len(reasons))]
+
+
+@cached
+def _trials(study: WordStudy) -> pd.DataFrame:
+    """Each item with its key, and its number there from 1."""
+    number = pd.Series(study.item_key).groupby(study.item_key).cumcount() + 1
+    return study.items[["stimulus", "response", "count"]].assign(key=study.item_key, trial=number)
+
+
+@patient_table
+def word_answers(study: Study) -> pd.DataFrame:
+    if not isinstance(study, WordStudy):
+        return study.table(pd.DataFrame({"key": []}), "word_answers")
+    answers, frame = study.answers, _trials(study).copy()
+    marked = [own.marked for own in answers.scored]
+    for part in ("words", "phonemes"):
+        frame[f"{part}_correct"], frame[part] = answers.counts(part)
+    suggestions = [
+        "; ".join(", ".join(lexicon.likely_spellings(word, own.words)) for word in own.unknown)
+        for own, lexicon in zip(marked, answers.lexicons)
+    ]
+    texts = {
+        "word_marks": ["".join("01"[right] for right in own.words_correct) for own in marked],
+        "unknown": ["; ".join(own.unknown) for own in marked],
+        "suggestions": suggestions,
+    }
+    frame = frame.assign(
+        **{name: answers.each([text or None for text in own]) for name, own in texts.items()},
+        added=answers.each([own.added for own in marked]),
+        by_tester=study.items.filter(TestersMarks._fields).notna().any(axis=1),
+    )
+    return study.table(frame[~study.bare].sort_values("key", kind="stable"), "word_answers")
+
+
+@patient_table
+def phonemes(study: Study) -> pd.DataFrame:
+    if not isinstance(study, WordStudy):
+        return study.table(pd.DataFrame({"key": []}), "phonemes")
+    item, row = study.answers.phonemes_of_items
+    order = np.argsort(study.item_key[item], kind="stable")
+    parts = _trials(study).iloc[item[order]], study.answers.phonemes.iloc[row[order]]
+    frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    return study.table(frame.assign(word=frame["word"] + 1), "phonemes")

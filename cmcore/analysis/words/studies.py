@@ -1,0 +1,221 @@
+"""Open tests as studies that the other tables can use: one of words right, and one each of consonants and vowels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.grouping import first_rows, group_ids, ids_by, sum_within
+from cmcore.analysis.settings import Settings
+from cmcore.analysis.study import Study, result_keys
+from cmcore.analysis.words.answers import Answers
+from cmcore.analysis.words.clustered import USUAL_CORRELATION, design_effects
+from cmcore.roles import KEYS
+from cmcore.sounds.features import Classes, FeatureTable
+from cmcore.sounds.open_sets import BARE_SCORE, SENTENCES, SYLLABLES, WORDS
+from cmcore.sounds.phonemes import chart_classes, is_vowel
+from cmcore.sounds.tester import UNWRITTEN
+from cmcore.tables.table import recode
+
+_WORD, _OTHER_WORD = "word", "other"
+_WORDS_A_SENTENCE = 8  # where a bare score does not say
+_LEAST_LOCATED = 0.8  # of the phonemes scored; with fewer, those that could be marked one by one are not typical
+
+
+def is_open(trials: pd.DataFrame) -> np.ndarray:
+    return trials["counted"].isin([WORDS, SENTENCES]).to_numpy() if "counted" in trials else np.zeros(len(trials), bool)
+
+
+class WordStudy(Study):
+    """Every word is one and the same stimulus here, so different lists can be compared.
+
+    A row holds an item's right words, or its wrong ones. Its `count` is the independent trials that they are worth,
+    and `played` its share of the item. `items` has the trials as they were given.
+    """
+
+    def __init__(self, items: pd.DataFrame, settings: Settings) -> None:
+        self.items = items = items.reset_index(drop=True)
+        self.played = items["count"].to_numpy()
+        self.bare = (items["stimulus"] == BARE_SCORE).to_numpy()
+        self.written = _has_written_errors(items)
+        self.answers = Answers.of(items, self.written)
+        right, size = self.answers.counts("words")
+        item = np.concatenate([np.flatnonzero(right > 0), np.flatnonzero((right < size) | (size == 0))])
+        is_right = np.arange(len(item)) < np.count_nonzero(right)
+        order = np.argsort(item, kind="stable")
+        self.item, is_right = item[order], is_right[order]
+        self.first_row = first_rows(self.item)
+
+        self.run = _runs(items, result_keys(items, settings.by))
+        words = np.where(is_right, right[self.item], (size - right)[self.item]) * self.played[self.item]
+        silent = (items["response"].isna().to_numpy() & self.written & (right == 0) & ~self.bare)[self.item]
+        trials = items.iloc[self.item].reset_index(drop=True)
+        trials = trials.assign(
+            token=_no_tokens(len(trials)),
+            stimulus=recode(np.zeros(len(trials), int), [_WORD]),
+            response=recode(np.select([is_right, silent], [0, 2], 1), [_WORD, _OTHER_WORD, None]),
+            count=words / self.design_effects("words")[self.item],
+        )
+        super().__init__(trials, settings)
+        self.rows["sitting"] = np.int16(1)
+        self.rows["played"] = words / size[self.item]
+        self.item_key = self.rows["key"].to_numpy()[self.first_row]
+
+    def design_effects(self, part: str) -> np.ndarray:
+        """For each item, that of the items of its run. A bare score cannot show its own."""
+        right, size = self.answers.counts(part)
+        effects = design_effects(self.run, right, size, self.played * ~self.bare)[self.run]
+        words = np.maximum(self.answers.counts("words")[1], 1)
+        together = size / words * np.where(self.items["counted"] == SENTENCES, _WORDS_A_SENTENCE, 1)
+        assumed = 1 + (np.minimum(together, size) - 1).clip(0) * USUAL_CORRELATION
+        return np.where(self.bare, assumed, effects)
+
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """What each key's score counts."""
+        in_sentences = np.bincount(self.item_key, self.items["counted"] == SENTENCES) > 0
+        return np.where(in_sentences, SENTENCES, WORDS)
+
+    @cached_property
+    def person_by_person(self) -> "WordStudy":
+        by = ["patient", "ear", *result_keys(self.trials, self.settings.by)]
+        return WordStudy(self.items, self.settings.model_copy(update={"by": by}))
+
+    def by_key(self, values: np.ndarray) -> np.ndarray:
+        """The sum of a value of each item, for each key."""
+        return np.bincount(self.item_key, self.played * values)
+
+    @cached_property
+    def unscored(self) -> np.ndarray:
+        """Each item's phonemes that nothing says were right or wrong."""
+        lengths = self.answers.each([len(own.marked.phonemes) for own in self.answers.scored])
+        return np.where(self.answers.counts("phonemes")[1] == 0, lengths, self._unmarked * ~self._counted_by_tester)
+
+    @cached_property
+    def _unmarked(self) -> np.ndarray:
+        return self.answers.each([sum(p.correct is None for p in own.marked.phonemes) for own in self.answers.scored])
+
+    @cached_property
+    def _counted_by_tester(self) -> np.ndarray:
+        return self.items.filter(["marks", "phonemes_correct"]).notna().any(axis=1).to_numpy() & (
+            self.answers.counts("words")[1] == 1
+        )
+
+    @cached_property
+    def has_phoneme_score(self) -> np.ndarray:
+        """For each key. Phonemes are left unscored only in wrong answers, so too many would flatter the rest."""
+        scored, unscored = self.by_key(self.answers.counts("phonemes")[1]), self.by_key(self.unscored)
+        return (scored > unscored) & (self.by_key(self.unscored * ~self.written) == 0)
+
+    @cached_property
+    def has_phonemes(self) -> np.ndarray:
+        """For each key, whether enough of its phonemes are known one by one for a matrix."""
+        marked = self.answers.each([len(own.marked.phonemes) for own in self.answers.scored]) - self._unmarked
+        scored = self.answers.counts("phonemes")[1] * ~self.bare
+        return self.has_phoneme_score & (self.by_key(marked) >= _LEAST_LOCATED * self.by_key(scored))
+
+    @cached_property
+    def sounds(self) -> dict[str, "PhonemeStudy"]:
+        """The studies of the "consonant" and the "vowel" phonemes, where there are any."""
+        item, row = self.answers.phonemes_of_items
+        phonemes = self.answers.phonemes
+        usable = phonemes["correct"].notna().to_numpy()[row] & self.has_phonemes[self.item_key][item]
+        vowel = (phonemes["position"] == "vowel").to_numpy()[row]
+        chosen = {"consonant": usable & ~vowel, "vowel": usable & vowel}
+        return {kind: PhonemeStudy(self, item[own], row[own]) for kind, own in chosen.items() if own.any()}
+
+
+class PhonemeStudy(Study):
+    """Some of the phonemes of a `WordStudy`, as if each had been played alone. `parent_key` numbers its keys there."""
+
+    def __init__(self, parent: WordStudy, item: np.ndarray, row: np.ndarray) -> None:
+        self.parent, self.item = parent, item
+        said, heard = (parent.answers.phonemes[name].array.take(row) for name in ("phoneme", "heard"))
+        self.cell = group_ids((parent.run[item], said.codes, heard.codes), len(item))
+        first = first_rows(self.cell)
+        self._parent_rows = parent.first_row[item[first]]
+        trials = parent.items.iloc[item[first]].reset_index(drop=True)
+        trials = trials.assign(
+            token=_no_tokens(len(first)),
+            stimulus=said[first].remove_unused_categories(),
+            response=heard[first].remove_unused_categories(),
+            count=np.bincount(self.cell, parent.played[item]),
+        )
+        features = _PhonemeFeatures(parent.settings.features.name, parent.settings.features.own)
+        super().__init__(trials, parent.settings.model_copy(update={"features": features}))
+        self.rows["sitting"] = np.int16(1)
+        self.parent_key = parent.rows["key"].to_numpy()[self._parent_rows][first_rows(self.rows["key"].to_numpy())]
+
+    def _bands(self, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.Index]:
+        return self.parent.codes["level"].to_numpy()[self._parent_rows], self.parent.values["level"]
+
+    def _check_keys(self, patients: np.ndarray) -> None:
+        """The parent's keys have been checked."""
+
+    @cached_property
+    def key_values(self) -> pd.DataFrame:
+        return self.parent.key_values.iloc[self.parent_key].reset_index(drop=True)
+
+    def design_effects(self, *by: str) -> np.ndarray:
+        """For each group of rows, how much its score's variance grows because phonemes come in items."""
+        group = ids_by(self.rows, by)[self.cell]
+        part = group_ids((group, self.item), len(group))
+        first = first_rows(part)
+        right = np.bincount(part, (self.rows["correct"] > 0).to_numpy()[self.cell])
+        return design_effects(group[first], right, np.bincount(part), self.parent.played[self.item[first]])
+
+    @cached_property
+    def unwritten_share(self) -> np.ndarray:
+        """For each key, the share of its errors that a tester marked without writing what was heard."""
+        wrong, key = (self.rows["count"] - self.rows["correct"]).to_numpy(), self.rows["key"]
+        unwritten = (self.trials["response"] == UNWRITTEN).to_numpy()
+        return np.bincount(key, wrong * unwritten) / np.maximum(np.bincount(key, wrong), 1)
+
+
+@dataclass(frozen=True)
+class _PhonemeFeatures(FeatureTable):
+    """The table that was asked for, where it is about these phonemes. Otherwise, their places on the IPA chart."""
+
+    def classes(self, stimuli: frozenset[str], responses: frozenset[str]) -> Classes:
+        if self.own is not None or (self.name == "miller-nicely" and not any(map(is_vowel, stimuli))):
+            asked = super().classes(stimuli, responses)
+            if any(stimuli & own.keys() for own in asked.values()):
+                return asked
+        return chart_classes((stimuli | responses) - {UNWRITTEN})
+
+
+def counted_in(study: Study, rows: np.ndarray) -> str:
+    """What the score of some rows counts."""
+    if not isinstance(study, WordStudy):
+        return SYLLABLES
+    return SENTENCES if SENTENCES in study.counted[study.rows["key"].to_numpy()[rows]] else WORDS
+
+
+def reference_of(study: Study) -> pd.DataFrame | None:
+    """The reference group's trials, in the form that a study has given its own."""
+    group = study.settings.reference
+    if group is None or not isinstance(study, WordStudy | PhonemeStudy) or not is_open(group).any():
+        return group
+    words = WordStudy(group[is_open(group)], Settings())
+    return words.sounds.get("consonant", words).trials if isinstance(study, PhonemeStudy) else words.trials
+
+
+def _no_tokens(length: int) -> pd.Categorical:
+    return recode(np.zeros(length, int), [None])
+
+
+def _runs(items: pd.DataFrame, by: tuple[str, ...]) -> np.ndarray:
+    """A number for each run of items that one ear heard under the same conditions."""
+    names = dict.fromkeys([*KEYS, *by, "level"])
+    return group_ids((pd.factorize(items[name])[0] for name in names if name in items), len(items))
+
+
+def _has_written_errors(items: pd.DataFrame) -> np.ndarray:
+    """For each item. Where a tester gave marks and wrote no wrong answer, a blank need not be a no-response."""
+    marked = items.filter(["marks", "words_correct", "phonemes_correct"]).notna().any(axis=1).to_numpy()
+    if not marked.any():
+        return np.ones(len(items), bool)
+    differs = items["response"].notna() & (items["response"].astype("str") != items["stimulus"].astype("str"))
+    visit = group_ids((pd.factorize(items[name])[0] for name in KEYS if name != "snr"), len(items))
+    return ~marked | (sum_within(visit, differs) > 0)

@@ -1,0 +1,115 @@
+"""Scores one item from its written answer and from the tester's own marks, which come first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from cmcore.sounds.lexicon import Lexicon
+from cmcore.sounds.marking import Marked, MarkedPhoneme, marks_of
+
+UNWRITTEN = "?"  # what a phoneme was heard as, where it is only known to be wrong
+POSITIONS = ("initial", "vowel", "final")
+
+
+class TestersMarks(NamedTuple):
+    marks: str | None = None  # such as "110": for each phoneme of a word, or each word of a sentence
+    words_correct: int | None = None
+    words_total: int | None = None
+    phonemes_correct: int | None = None
+    phonemes_total: int | None = None
+
+
+NO_MARKS = TestersMarks()
+
+
+@dataclass(frozen=True)
+class Scored:
+    """An item's counts, each as (right, scored). Those of the tester may say more than `marked` can show."""
+
+    marked: Marked
+    words: tuple[int, int]
+    phonemes: tuple[int, int]
+    by_position: tuple[tuple[int, int], ...]  # in the order of POSITIONS
+
+    @classmethod
+    def of(cls, marked: Marked) -> "Scored":
+        by_position = tuple(_tally([own for own in marked.phonemes if own.position == at]) for at in POSITIONS)
+        return cls(marked, (sum(marked.words_correct), len(marked.words)), _tally(marked.phonemes), by_position)
+
+
+def _tally(phonemes: Sequence[MarkedPhoneme]) -> tuple[int, int]:
+    marks = [own.correct for own in phonemes]
+    return marks.count(True), len(marks) - marks.count(None)
+
+
+@lru_cache(maxsize=2**17)
+def score_item(stimulus: str, response: str | None, lexicon: Lexicon, tester: TestersMarks, written: bool) -> Scored:
+    """`written` says whether this tester wrote down wrong answers. If not, a blank is not a no-response."""
+    marked = marks_of(stimulus, response, lexicon)
+    if tester == NO_MARKS:
+        return Scored.of(marked)
+    credited = "1" in (tester.marks or "") or tester.words_correct or tester.phonemes_correct
+    if response is None and (credited or not written):
+        marked = _with_marks(marked, [None] * len(marked.phonemes))
+    scored = _sentence(marked, tester) if len(marked.words) != 1 else _word(marked, tester)
+    if tester.phonemes_correct is not None and not tester.marks:
+        scored = _with_phoneme_count(scored, tester.phonemes_correct, tester.phonemes_total)
+    if tester.words_correct is not None:
+        scored = replace(scored, words=(tester.words_correct, tester.words_total or len(marked.words)))
+    return scored
+
+
+def _with_marks(marked: Marked, marks: Sequence[bool | None]) -> Marked:
+    def remarked(own: MarkedPhoneme, mark: bool | None) -> MarkedPhoneme:
+        if mark == own.correct:
+            return own
+        return own._replace(correct=mark, heard=None if mark is None else own.phoneme if mark else UNWRITTEN)
+
+    return replace(marked, phonemes=tuple(map(remarked, marked.phonemes, marks)))
+
+
+def _all_right(marked: Marked) -> Marked:
+    right = _with_marks(marked, [True] * len(marked.phonemes))
+    return replace(right, words_correct=(True,) * len(marked.words), added=0)
+
+
+def _word(marked: Marked, tester: TestersMarks) -> Scored:
+    if not tester.marks:
+        return Scored.of(_all_right(marked) if tester.words_correct else marked)
+    marks = [mark == "1" for mark in tester.marks]
+    marked = replace(marked, words_correct=(all(marks) and not marked.added,))
+    counts = sum(marks), len(marks)
+    if len(marks) == len(marked.phonemes):
+        return Scored.of(_with_marks(marked, marks))
+    if all(marks):
+        marked = _with_marks(marked, [True] * len(marked.phonemes))
+    # Three marks for "stop" are for its start, its vowel and its end.
+    in_three = len(marks) == len(POSITIONS) and sum(own.position == "vowel" for own in marked.phonemes) <= 1
+    scored = replace(Scored.of(marked), phonemes=counts)
+    return replace(scored, by_position=tuple((int(mark), 1) for mark in marks)) if in_three else scored
+
+
+def _sentence(marked: Marked, tester: TestersMarks) -> Scored:
+    if not tester.marks:
+        whole = tester.words_correct == len(marked.words)
+        return Scored.of(_all_right(marked) if whole else marked)
+    marks = tuple(mark == "1" for mark in tester.marks)
+    if len(marks) == len(marked.words):  # otherwise they are for its key words
+        marked = _with_marks(marked, [marks[own.word] or own.correct for own in marked.phonemes])
+        marked = replace(marked, words_correct=marks)
+    return replace(Scored.of(marked), words=(sum(marks), len(marks)))
+
+
+def _with_phoneme_count(scored: Scored, right: int, total: int | None) -> Scored:
+    """A count that differs from the answer's does not say which phonemes were right, unless all or none were."""
+    marked = scored.marked
+    total = total or max(len(marked.phonemes), right)
+    if (right, total) == scored.phonemes:
+        return scored
+    mark = True if right == total else False if right == 0 else None
+    marked = _with_marks(marked, [mark] * len(marked.phonemes))
+    if len(marked.words) == 1:
+        marked = replace(marked, words_correct=(right == total and not marked.added,))
+        scored = Scored.of(marked)
+    return replace(Scored.of(marked), words=scored.words, phonemes=(right, total))
