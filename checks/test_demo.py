@@ -10,7 +10,7 @@ from tests.listeners import pdf_pages
 def test_the_demo_leaves_reports_and_a_workbook_that_can_be_filled_in(command, tmp_path):
     (tmp_path / "matrix.csv").write_text("mine")
     assert command("demo", "-o", tmp_path)[0] == 0 and (tmp_path / "matrix.csv").read_text() == "mine"
-    assert len(list(tmp_path.glob("*.pdf"))) == 4 and "Simulated" in pdf_pages(tmp_path / "sim-1_2026-01-12.pdf")[0]
+    assert len(list(tmp_path.glob("*.pdf"))) == 5 and "Simulated" in pdf_pages(tmp_path / "sim-1_2026-01-12.pdf")[0]
     book = openpyxl.load_workbook(tmp_path / "visits-blank.xlsx")
     for cell, value in {"B1": "007", "B2": "5 Jan 2026", "B3": "left", "B7": 9, "C7": 1, "C8": 8, "R8": 2}.items():
         book["Visit 1"][cell] = value

@@ -20,6 +20,7 @@ PER_PATIENT = {
     "sitting": 100,
     "test": 100,
 }
+OPEN_ANSWERS = 50_000  # in place of those for stimulus and response, where words were answered freely
 KEYS_PER_PATIENT = 5_000
 LABEL_LETTERS = 200
 COUNT = 10_000_000
@@ -31,5 +32,6 @@ SPEC_DEPTH = 20
 SPEC_VALUES = 20_000  # once aliases are expanded
 SPEC_BLOCKS = 200
 CATALOGUE_BYTES = 2_000_000
+PRONUNCIATION_BYTES = 20_000_000
 LOGO_BYTES = 10_000_000
 LOGO_PIXELS = 25_000_000

@@ -41,7 +41,12 @@ SPELLINGS = {
     "map": "map",
     "transducer": "transducer",
     "notes": "notes",
-    "correct": "correct",  # the file's own marks, which are only checked
+    "correct": "correct",  # the file's own marks, which are only checked, unless they are of words
+    "marks": "marks",
+    "words_correct": "wordscorrect",
+    "words_total": "wordstotal",
+    "phonemes_correct": "phonemescorrect",
+    "phonemes_total": "phonemestotal",
 }
 # Headings that take a role only where no better one does, in order of preference.
 _SECOND_BEST = {

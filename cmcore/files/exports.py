@@ -56,7 +56,7 @@ def export_table(sheet: Sheet, program: Program, row: int, options: TrialOptions
     table.respell("stimulus", lambda cell: "" if cell in (MISSING, "undefined") else cell)
     one_day_a_sitting(table)
     keep_trials(table, program, selection)
-    if len(table.cells) and not set(table.values("response")) - {"", *MISSING_VALUES}:
+    if len(table.cells) and "marks" not in table.cells and not set(table.values("response")) - {"", *MISSING_VALUES}:
         raise InputError(no_column(sheet, row, ["response"], options.columns, chosen, program, empty=True))
     return table
 

@@ -19,15 +19,21 @@ _WIDELY = 0.2  # of the trials. A tester who forgives spelling differs on fewer
 _FEWEST = 3
 
 
-def check_marks(table: Table, trials: pd.DataFrame, columns: dict[str, str]) -> None:
-    """Refuses a wide disagreement, since a column then has the wrong role. `trials` is the table, converted."""
+def check_marks(table: Table, trials: pd.DataFrame, columns: dict[str, str], open_tests: pd.DataFrame) -> None:
+    """Refuses a wide disagreement, since a column then has the wrong role. `trials` is the table, converted.
+
+    The marks of `open_tests`, which names each by its patient and test, are used and not checked.
+    """
     names = [str(name) for name in table.cells.columns]
     found = ["correct"] if "correct" in names else [names[n] for n in candidates(names, "correct", columns)]
     marks = {name: own for name in found if (own := _marks(table, name)) is not None}
     if not marks or columns.get("correct") == "" or "count" in table.cells:
         return
     name, theirs = next(iter(marks.items()))
-    aligned = align_labels(trials)[0]
+    closed = ~_tests_of(trials).isin(_tests_of(open_tests)) if len(open_tests) else np.ones(len(trials), bool)
+    if not closed.any():
+        return
+    aligned, theirs, rows = align_labels(trials[closed])[0], theirs[closed], table.cells.index[closed]
     ours = aligned["stimulus"].astype("str").to_numpy(object) == aligned["response"].astype("str").to_numpy(object)
     marked = ~np.isnan(theirs)
     differing = np.flatnonzero(marked & (theirs != ours))
@@ -42,11 +48,15 @@ def check_marks(table: Table, trials: pd.DataFrame, columns: dict[str, str]) -> 
         )
         return
     raise InputError(
-        f"{table.origin.at(table.cells.index[differing[0]])}: {heading} disagrees with the stimulus in {stimulus} "
+        f"{table.origin.at(rows[differing[0]])}: {heading} disagrees with the stimulus in {stimulus} "
         f"and the response in {response}, here and in {len(differing):,} of {marked.sum():,} trials in all, so a role "
         f"is probably wrong. Check {option('columns')}, {option('choices')} and {option('labels')}. If that column "
         f"means something else, give {option('columns', {'correct': ''})}."
     )
+
+
+def _tests_of(trials: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([trials["patient"].astype("str").fillna(""), trials["test"].str.casefold()])
 
 
 def _marks(table: Table, name: str) -> np.ndarray | None:

@@ -6,12 +6,13 @@ import re
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, InputError
 from cmcore.files.audiograms import audiogram_header
 from cmcore.files.exports import export_table, find_program
-from cmcore.files.headers import find_header, header_too_low, table_below, widest_row
+from cmcore.files.headers import Shapes, find_header, header_too_low, table_below, widest_row
 from cmcore.files.matrices import matrix_table
 from cmcore.files.matrix_layout import find_matrix
 from cmcore.files.opening import Book, UnknownFormat
@@ -27,6 +28,7 @@ from cmcore.roles import TRIAL_ROLES, candidates
 from cmcore.tables.dates import order_of
 from cmcore.tables.practice import leave_out_practice
 from cmcore.tables.schemas import is_result_table
+from cmcore.tables.scoresheets import add_blank_columns, is_scoresheet, lacks_answers
 from cmcore.tables.selection import Selection
 from cmcore.tables.table import Table
 
@@ -108,7 +110,9 @@ def _keyed_table(sheet: Sheet, options: TrialOptions, selection: Selection) -> K
     if layout is not None:
         table, outside = matrix_table(sheet, layout, options)
     elif header is None:
-        return None
+        if (scoresheet := _scoresheet(sheet, options, selection)) is None:
+            return None
+        table, outside = scoresheet
     elif program is not None:
         table, outside = export_table(sheet, program, header, options, selection), list(range(header))
     else:
@@ -121,6 +125,22 @@ def _keyed_table(sheet: Sheet, options: TrialOptions, selection: Selection) -> K
     roles = (*NAMED_KEYS, "transducer", *OTHER_KEYS.values())
     keyed = add_keys(sheet, table, outside, roles, options.name, evident=layout is not None)
     return replace(keyed, date_order=program.date_order if program else None)
+
+
+def _scoresheet(sheet: Sheet, options: TrialOptions, selection: Selection) -> tuple[Table, list[int]] | None:
+    """A table of words with marks and no answers, or of bare scores."""
+    header = next((number for number, row in enumerate(sheet.top) if is_scoresheet(row, options.columns)), None)
+    if header is None or _NOTES.fullmatch(sheet.name or sheet.path.stem):
+        return None
+
+    def remarks(table: Table, shapes: Shapes) -> np.ndarray:
+        add_blank_columns(table)
+        return find_remarks(table, shapes)
+
+    narrow = partial(selection.narrow, final=False)
+    table, outside = table_below(sheet, header, TRIAL_ROLES, options.columns, remarks, narrow)
+    add_blank_columns(table)
+    return None if lacks_answers(table) else (table, outside)
 
 
 def _settle_labels(table: Table, program: Program | None, options: TrialOptions, selection: Selection) -> None:

@@ -10,12 +10,14 @@ from cmcore.files.listing import Paths
 from cmcore.files.marked_answers import check_marks
 from cmcore.files.opening import account_for, open_books
 from cmcore.files.outside_keys import Keyed, check_one_person
+from cmcore.files.pronunciations import word_options
 from cmcore.files.trial_sheets import trial_tables
 from cmcore.options import TrialOptions, takes
 from cmcore.roles import KEYS, TRIAL_ROLES
 from cmcore.tables.account import Reading
 from cmcore.tables.dates import order_of
 from cmcore.tables.handed_out import hand_out
+from cmcore.tables.open_tests import is_open
 from cmcore.tables.selection import Selection
 from cmcore.tables.table import recode, without_blank
 from cmcore.tables.trials import convert_trials, finish_trials
@@ -46,6 +48,7 @@ def read_trials(paths: Paths, **options: object) -> pd.DataFrame:
 def load_trials(paths: Paths, options: TrialOptions, selection: Selection | None = None) -> Reading:
     """The selected trials with their text categorical, which is faster to count, and the account of the reading."""
     selection, faults = selection or Selection(), Faults()
+    words = word_options(options)
     opened, notes, alone = open_books(paths, "trials", options.encoding, faults)
     books, found, frames = [], [], []
     for book in opened:
@@ -66,17 +69,18 @@ def load_trials(paths: Paths, options: TrialOptions, selection: Selection | None
         )
 
     trials = frames[0] if len(frames) == 1 else _concatenate(_without_copies(found, frames))
-    trials, about_trials = finish_trials(trials)
+    trials, about_trials = finish_trials(trials, words)
+    open_tests = trials.loc[is_open(trials), ["patient", "test"]].drop_duplicates()
     for keyed, frame in zip(found, frames):
         with faults.gathered():
-            check_marks(keyed.table, frame, options.columns)
+            check_marks(keyed.table, frame, options.columns, open_tests)
     faults.raise_any()
     used = {keyed.table.origin: frame for keyed, frame in zip(found, frames)}
     return selection.apply(account_for(trials, books, used, notes + about_trials))
 
 
 def _converted(keyed: Keyed, options: TrialOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
-    frame = convert_trials(keyed.table, options.labels, date_order, faults)
+    frame = convert_trials(keyed.table, options, date_order, faults)
     for name in frame.columns.difference(list(TRIAL_ROLES)):
         frame[name] = without_blank(frame[name].array)
     return frame

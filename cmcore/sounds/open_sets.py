@@ -1,8 +1,10 @@
 """Tells words and sentences that were answered freely from a closed set of words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
+from cmcore.sounds.materials import material_of
 from cmcore.sounds.spelling import MISSING_VALUES, clean_label, is_no_response
 
 # What a score counts. Every closed set counts syllables.
@@ -12,10 +14,25 @@ BARE_SCORE = "(score)"  # the stimulus of a row that holds only a total
 _A_LIST = 20  # different words; a smaller set is soon learned
 _MOSTLY = 0.75
 _FEW_ERRORS = 3
+_TWICE, _OFTEN = 1.5, 3  # plays of a word in one test
+_NOT_A_WORD = re.compile(r"\S*[\d_#@%&*+=<>{}|\\]\S*")
 _WORD_TESTS = re.compile(
     r"\b(cnc|cvc|nu.?6|ab|pb.?k?|w.?22|m?lnt|nva|mono\w*|bis[ií]\w*|freiburg\w*|\w*silber|words?|w[oö]rter|palabras)\b",
     re.IGNORECASE,
 )
+
+
+@lru_cache(maxsize=256)
+def are_words(stimuli: frozenset[str]) -> bool:
+    """Whether stimuli are words or sentences, and neither syllables nor codes such as "item12"."""
+    labels = frozenset(map(clean_label, stimuli))
+    codes = sum(_NOT_A_WORD.fullmatch(label) is not None for label in labels)
+    return 2 * codes < len(labels) and material_of(labels) in ("words", "sentences")
+
+
+def are_sentences(stimuli: Sequence[str]) -> bool:
+    """A list of words may have a few such as "hot dog"."""
+    return sum(stimulus.count(" ") for stimulus in stimuli) > len(stimuli) / 2
 
 
 def is_closed_set(pairs: Mapping[tuple[str, str | None], float], repeats: float) -> bool:
@@ -32,10 +49,12 @@ def is_closed_set(pairs: Mapping[tuple[str, str | None], float], repeats: float)
     ]
     strangers = {answer for answer, _ in errors} - played
     wrong, among_them = sum(trials for _, trials in errors), sum(n for answer, n in errors if answer in played)
-    small = len(played) < _A_LIST
-    if repeats >= (1.5 if small else 3):
-        return len(strangers) < _FEW_ERRORS or (among_them >= _MOSTLY * wrong and len(strangers) <= len(played))
-    return (wrong >= _FEW_ERRORS and among_them >= _MOSTLY * wrong) or (small and wrong == among_them > 0)
+    chosen = among_them >= _MOSTLY * wrong > 0 and len(strangers) <= len(played)
+    if len(played) < _A_LIST:
+        return chosen or (repeats >= _TWICE and len(strangers) < _FEW_ERRORS)
+    return (repeats >= _TWICE and chosen and wrong >= _FEW_ERRORS) or (
+        repeats >= _OFTEN and len(strangers) < _FEW_ERRORS
+    )
 
 
 def _plain(label: str) -> str:

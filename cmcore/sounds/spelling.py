@@ -36,7 +36,7 @@ def is_no_response(label: str) -> bool:
 
 def has_lost_letters(label: str) -> bool:
     """Whether a program put "?" or "_" where it could not save a letter. A sentence may end in a question mark."""
-    inner = label.removesuffix("?") if " " in label else label
+    inner = re.sub(r"""\?+(?=["'”’]?(\s|$))""", "", label) if " " in label else label
     return "?" in inner or label == "_"
 
 

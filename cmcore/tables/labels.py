@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from cmcore.errors import Faults, listed, option, quoted
 from cmcore.roles import KEYS
 from cmcore.sounds.matching import case_twins, match_labels
-from cmcore.sounds.spelling import MISSING_VALUES, split_frame
+from cmcore.sounds.spelling import MISSING_VALUES, clean_label, split_frame
 from cmcore.tables.account import Note
 from cmcore.tables.table import recode
 
@@ -19,7 +20,7 @@ Spellings = dict[str, str | None]
 
 
 @dataclass(frozen=True)
-class _Pairs:
+class Pairs:
     """The distinct pairs of a listening (one patient's one test) and a label, with each row's as a number."""
 
     of_rows: np.ndarray
@@ -27,7 +28,7 @@ class _Pairs:
     labels: list[str | None]
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, role: str, listenings: np.ndarray) -> "_Pairs":
+    def of(cls, trials: pd.DataFrame, role: str, listenings: np.ndarray) -> "Pairs":
         labels = np.array([None, *trials[role].cat.categories], object)
         of_rows = listenings * len(labels) + trials[role].cat.codes.to_numpy() + 1
         distinct = pd.unique(of_rows)
@@ -40,11 +41,23 @@ class _Pairs:
         return {listening: frozenset(labels) for listening, labels in found.items()}
 
 
+def listenings_of(trials: pd.DataFrame) -> np.ndarray:
+    """A number for each test of each patient."""
+    patients, tests = trials["patient"].cat, trials["test"].cat
+    return patients.codes.to_numpy().astype(np.int64) * len(tests.categories) + tests.codes.to_numpy()
+
+
+def without_slashes(labels: Any) -> pd.Categorical:
+    """Only in words do slashes tell IPA from spelling."""
+    names = labels.categories
+    return recode(labels.codes, [*map(clean_label, names), None]) if names.str.startswith("/").any() else labels
+
+
 def align_labels(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """Respells categorical stimuli and responses. Each test of each patient is settled from its own rows alone."""
-    tests = len(trials["test"].cat.categories)
-    listenings = trials["patient"].cat.codes.to_numpy().astype(np.int64) * tests + trials["test"].cat.codes.to_numpy()
-    pairs = {role: _Pairs.of(trials, role, listenings) for role in ("stimulus", "response")}
+    trials = trials.assign(**{role: without_slashes(trials[role].array) for role in ("stimulus", "response")})
+    tests, listenings = len(trials["test"].cat.categories), listenings_of(trials)
+    pairs = {role: Pairs.of(trials, role, listenings) for role in ("stimulus", "response")}
     stimuli, responses = pairs["stimulus"].by_listening(), pairs["response"].by_listening()
     names = [*trials["patient"].cat.categories, None]
     rows_by_listening = cache(lambda: trials.groupby(listenings).indices)

@@ -11,11 +11,14 @@ import pandas as pd
 from cmcore.errors import InputError, counted, listed, log, option, quoted
 from cmcore.options import TrialOptions
 from cmcore.roles import TRIAL_COLUMNS, TRIAL_ROLES, find_column
+from cmcore.sounds.open_sets import BARE_SCORE
 from cmcore.tables import values
 from cmcore.tables.account import Reading, patients_of
 from cmcore.tables.dates import parse_date
+from cmcore.tables.open_tests import WORD_COLUMNS, is_open
 from cmcore.tables.practice import PRACTICE
 from cmcore.tables.table import Table
+from cmcore.tables.testers_marks import kind_of
 from cmcore.tables.trials import as_names
 from cmcore.tables.values import Cell, as_text
 
@@ -183,7 +186,8 @@ def _parsed(column: str, cell: Cell, date_order: str | None) -> list[Any]:
 
 def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
     """What was understood, in a line or two. `used` names the other columns that options refer to."""
-    counts = trials["count"].where(~trials["proportional"], 0)
+    bare = trials["stimulus"] == BARE_SCORE
+    counts = trials["count"].where(~trials["proportional"] & ~bare, 0)
     patients, dates = trials["patient"].nunique(), trials["date"].nunique()
     parts = [counted(patients, "patient")]
     if dates:
@@ -195,8 +199,12 @@ def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
         parts.append(f"tests {listed(sorted(tests), 6)}")
     if counts.any():
         parts.append(f"{counts.sum():,.0f} trials, {counts[trials['response'].isna()].sum():,.0f} with no response")
+    if bare.any():
+        parts.append(counted(bare.sum(), "bare score"))
     if trials["proportional"].any():
         parts.append("percentages without trial counts")
     spared = {name.casefold() for name in (*TRIAL_ROLES, "correct", *used)}
+    if is_open(trials).any():
+        spared |= {name.casefold() for name in trials.columns if name in WORD_COLUMNS or kind_of(name, {})}
     ignored = [name for name in trials.columns if name.casefold() not in spared]
     return f"Read {'; '.join(parts)}." + (f"\nIgnored columns: {listed(ignored, 100)}." if ignored else "")

@@ -1,6 +1,6 @@
 """Validates trials, from a frame or from the tables of some files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,52 +13,63 @@ from cmcore.errors import Faults, InputError, listed, option
 from cmcore.options import TrialOptions
 from cmcore.roles import DETAILS, TRIAL_COLUMNS, TRIAL_ROLES
 from cmcore.sounds.materials import material_of
+from cmcore.sounds.open_sets import BARE_SCORE
 from cmcore.sounds.spelling import has_lost_letters
 from cmcore.tables import values
 from cmcore.tables.account import Note, Reading, patients_of
 from cmcore.tables.handed_out import recall
 from cmcore.tables.keys import date_column, patient_column, similar_ids
-from cmcore.tables.labels import align_labels, whose
+from cmcore.tables.labels import align_labels, whose, without_slashes
+from cmcore.tables.open_tests import WordOptions, is_open, with_open_tests
 from cmcore.tables.schemas import conform
+from cmcore.tables.scoresheets import add_blank_columns, is_scoresheet, lacks_answers, name_bare_scores
 from cmcore.tables.table import Table, recode
 from cmcore.tables.values import Cell
 
-_TYPED_AS_TEXT = ("stimulus", "response", "token", "condition")
+_LABELS = ("stimulus", "response")
+_TYPED_AS_TEXT = (*_LABELS, "token", "condition")
 
 
 def check_trials(
-    frame: pd.DataFrame, options: TrialOptions | None = None, narrow: Callable[[Table], None] | None = None
+    frame: pd.DataFrame,
+    options: TrialOptions | None = None,
+    narrow: Callable[[Table], None] | None = None,
+    words: WordOptions | None = None,
 ) -> Reading:
     """Validates a frame, unless a reader already has. The text of its roles comes back categorical.
 
     `narrow` may drop rows before they are judged.
     """
     known, options = recall("trials", frame), options or TrialOptions()
-    if known and not options.labels:
+    words = words or WordOptions()
+    if known and not options.labels and not words.would_change(known.frame):
         return known
     lacking = {role: name for role, name in options.columns.items() if role not in frame}
     table, faults = Table.of_frame(frame, "trials", TRIAL_ROLES, lacking), Faults()
+    if is_scoresheet(list(map(str, frame.columns)), options.columns) and not lacks_answers(table):
+        add_blank_columns(table)
     for role in ("stimulus", "response"):
         if role not in table.cells:
             faults.add(f"trials: there is no {role} column among {listed(frame.columns, 20)}.")
     faults.raise_any()
     if narrow:
         narrow(table)
-    trials = convert_trials(table, options.labels, options.date_order, faults)
+    trials = convert_trials(table, options, options.date_order, faults)
     faults.raise_any()
-    trials, notes = finish_trials(trials)
+    trials, notes = finish_trials(trials, words)
     notes += [replace(note, patients=patients_of(trials)) for note in table.origin.notes]
     return Reading(trials, known.sources, (*known.notes, *notes)) if known else Reading(trials, (), tuple(notes))
 
 
-def convert_trials(table: Table, labels: Mapping[str, str], date_order: str | None, faults: Faults) -> pd.DataFrame:
+def convert_trials(table: Table, options: TrialOptions, date_order: str | None, faults: Faults) -> pd.DataFrame:
     """The columns of a table with their types. Those that have no role pass through as they are."""
     _check_sizes(table, _TYPED_AS_TEXT)  # first, since parsing a column of ids or times would take long
-    mapping = {values.label(old): values.label(new) for old, new in labels.items()}
+    name_bare_scores(table, options.columns)
+    mapping = {values.label(old): values.written(new) for old, new in options.labels.items()}
 
     def respelled(cell: Cell) -> str | None:
-        label = values.label(cell)
-        return mapping.get(label, label)
+        label = values.written(cell)
+        return mapping.get(values.label(label or ""), label) if mapping else label
 
     def stimulus(cell: Cell) -> str:
         label = values.required(respelled(cell))
@@ -83,7 +94,7 @@ def convert_trials(table: Table, labels: Mapping[str, str], date_order: str | No
     }
     if coded := [cell for cell in table.values("snr") if values.decibels(cell, "snr") in values.QUIET_CODES]:
         table.origin.note(f"the SNR {listed(coded)} was read as quiet.")
-    columns["test"] = _tests(convert("test", values.text), columns["patient"], columns["stimulus"])
+    columns["test"] = _tests(convert("test", values.text), columns["patient"], without_slashes(columns["stimulus"]))
     columns |= {name: convert(name, values.prose) for name in ("device", *DETAILS) if name in table.cells}
     others = {name: column.array for name, column in table.cells.items() if name not in columns}
     return pd.DataFrame(columns | others, copy=False)
@@ -97,11 +108,15 @@ def _tests(named: pd.Categorical, patients: pd.Categorical, stimuli: pd.Categori
         pd.unique((patients.codes[known].astype(np.int64) + 1) * size + stimuli.codes[known]), size or 1
     )
     heard = pd.Series(stimuli.categories[labels].tolist(), dtype=object).groupby(owners).agg(frozenset)
-    materials = heard.map(material_of).reindex(range(len(patients.categories) + 1)).tolist()
+    materials = heard.map(_material).reindex(range(len(patients.categories) + 1)).tolist()
     return recode(
         np.where(unnamed, patients.codes.astype(np.int32) + 1, len(materials) + named.codes.astype(np.int32)),
         [*materials, *named.categories],
     )
+
+
+def _material(stimuli: frozenset[str]) -> str:
+    return material_of(items) if (items := stimuli - {BARE_SCORE}) else "words"
 
 
 def _counts(table: Table, proportional: np.ndarray, faults: Faults) -> np.ndarray:
@@ -113,7 +128,7 @@ def _counts(table: Table, proportional: np.ndarray, faults: Faults) -> np.ndarra
     return counts
 
 
-def finish_trials(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+def finish_trials(trials: pd.DataFrame, words: WordOptions) -> tuple[pd.DataFrame, list[Note]]:
     """Settles what only all of a patient's trials together can settle, and checks them against the schema."""
     if not trials["count"].all():
         trials = trials[trials["count"] > 0].reset_index(drop=True)
@@ -126,13 +141,32 @@ def finish_trials(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
         first: dict[str, str] = {}
         spellings = [first.setdefault(text.casefold(), text) for text in trials[name].cat.categories]
         trials = trials.assign(**{name: recode(trials[name].cat.codes.to_numpy(), [*spellings, None])})
-    trials, about_labels = align_labels(trials)
+    trials, about_words = with_open_tests(trials, words)
+    trials, about_labels = _with_closed_sets_aligned(trials)
 
     # Every rule is about one column, so it is enough to check the text that each can hold, and its extremes.
     distinct = {name: _representatives(trials[name]) for name in TRIAL_COLUMNS}
     cycle = np.arange(max(map(len, distinct.values())))
     conform(pd.DataFrame({name: part[cycle % len(part)] for name, part in distinct.items()}), "trials")
-    return trials, notes + about_labels
+    return trials, notes + about_words + about_labels
+
+
+def _with_closed_sets_aligned(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+    closed = ~is_open(trials)
+    if not closed.any():
+        return trials, []
+    own = trials if closed.all() else trials[closed]
+    _check_sizes(Table.of_frame(own[["patient", *_LABELS]], "trials", (), {}), _LABELS, closed=True)
+    aligned, notes = align_labels(own)
+    if closed.all():
+        return aligned, notes
+    for role in _LABELS:
+        before, after = trials[role].cat, aligned[role].cat
+        codes = before.codes.to_numpy(np.int64, copy=True)
+        codes[closed] = np.where(after.codes < 0, -1, after.codes.to_numpy(np.int64) + len(before.categories))
+        joined = recode(codes, [*before.categories, *after.categories, None])
+        trials = trials.assign(**{role: joined.remove_unused_categories()})
+    return trials, notes
 
 
 def _respelled(column: pd.Series) -> Iterator[Note]:
@@ -141,7 +175,7 @@ def _respelled(column: pd.Series) -> Iterator[Note]:
         yield Note("", f"Each {column.name} that differs only in case was read as one: {listed(alike)}.")
 
 
-def _check_sizes(table: Table, roles: tuple[str, ...]) -> None:
+def _check_sizes(table: Table, roles: tuple[str, ...], *, closed: bool = False) -> None:
     patients, ids = table.distinct("patient")
     if len(ids) > limits.PATIENTS and (found := len(pd.unique(patients))) > limits.PATIENTS:
         raise InputError(
@@ -150,16 +184,25 @@ def _check_sizes(table: Table, roles: tuple[str, ...]) -> None:
         )
     for role in roles:
         codes, cells = table.distinct(role)
-        if len(cells) > limits.PER_PATIENT[role]:
+        limit = limits.PER_PATIENT[role]
+        if len(cells) > limit and role in _LABELS and not closed and _look_like_words(cells):
+            limit = limits.OPEN_ANSWERS
+        if len(cells) > limit:
             filled = np.array([cell != "" for cell in cells])[codes]
             pairs = pd.unique((patients[filled].astype(np.int64) + 1) * len(cells) + codes[filled])
             sizes = np.bincount(pairs // len(cells), minlength=1)
-            if sizes.max() > limits.PER_PATIENT[role]:
+            if sizes.max() > limit:
                 raise InputError(
                     f"{whose(values.as_text(ids[sizes.argmax() - 1]) or None)} has {sizes.max():,} different values "
-                    f"of {role}, and the limit is {limits.PER_PATIENT[role]:,}. Is that the right column? "
+                    f"of {role}, and the limit is {limit:,}. Is that the right column? "
                     f"Choose with {option('columns', {role: 'NAME'})}."
                 )
+
+
+def _look_like_words(cells: list[Cell]) -> bool:
+    """Ids and times have digits."""
+    sample = cells[:: len(cells) // 200 + 1]
+    return sum(any(map(str.isdigit, str(cell))) for cell in sample) < len(sample) / 2
 
 
 def _representatives(column: pd.Series) -> np.ndarray:

@@ -75,6 +75,17 @@ def label(cell: Cell) -> str | None:
     return text(clean_label(text(cell) or ""))
 
 
+def written(cell: Cell) -> str | None:
+    """A label that may be a written answer. IPA keeps its slashes, and a cell may have two lines.
+
+    A line with a separator in it is more likely a row that an open quote has swallowed.
+    """
+    lines = as_text(cell).splitlines()
+    typed = " ".join(lines) if len(lines) == 2 and not re.search("[,;\t|]", lines[1]) else cell
+    cleaned = label(typed)
+    return f"/{cleaned}/" if cleaned and re.fullmatch(r"/[^/]+/\.?", as_text(typed)) else cleaned
+
+
 def required(value: str | None) -> str:
     if value is None:
         raise ValueError("expected a value in every row")

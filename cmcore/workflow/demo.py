@@ -38,7 +38,8 @@ def run_demo(directory: Path, formats: Sequence[str] | None, progress: Callable[
     details = simulated.patients()
     with tempfile.TemporaryDirectory() as scratch:
         Folder(scratch).publish("examples", examples)
-        trials, visits = (read_trials(Path(scratch, name)) for name in ("trials.csv", FILLED_WORKBOOK))
+        trials = read_trials(Path(scratch, "trials.csv"))
+        visits = read_trials([Path(scratch, name) for name in (FILLED_WORKBOOK, "words.csv", "scores.csv")])
     implanted = details["patient"].isin(visits["patient"])
     aided = write_reports(
         trials, directory, simulated.audiograms(), details[~implanted], progress=progress, formats=formats
@@ -50,6 +51,7 @@ def example_files() -> dict[str, bytes]:
     visits = simulated.implant_visits()
     matrix = pd.DataFrame(list(visits.values())[-1], simulated.SYLLABLES, simulated.SYLLABLES)
     tables = {"trials": simulated.trials(), "audiograms": simulated.audiograms(), "patients": simulated.patients()}
+    tables |= {"words": simulated.word_lists(), "scores": simulated.sentence_scores()}
     files = {f"{name}.csv": table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
     files["matrix.csv"] = "Patient: sim-4\nDate: 2026-01-12\nEar: R\n" + matrix.to_csv(lineterminator="\n")
     filled = {f"Visit {number}": ("sim-4", day, "R", counts) for number, (day, counts) in enumerate(visits.items(), 1)}

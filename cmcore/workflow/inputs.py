@@ -11,8 +11,9 @@ from cmcore.errors import listed, log, option
 from cmcore.files.audiograms import load_audiograms
 from cmcore.files.listing import PathLike, Paths
 from cmcore.files.patients import load_patients
+from cmcore.files.pronunciations import language_of_test, word_options
 from cmcore.files.trials import load_trials
-from cmcore.options import FileOptions, Options, TrialOptions
+from cmcore.options import FileOptions, Options, RunOptions, TrialOptions
 from cmcore.spec.loading import LoadedSpec, load_spec
 from cmcore.tables.account import Reading, patients_of
 from cmcore.tables.audiograms import check_audiograms
@@ -32,22 +33,31 @@ class Inputs:
     audiograms: Reading | None = None
     patients: Reading | None = None
     reference: Reading | None = None
+    pronunciations: Path | None = None
 
     @property
     def readings(self) -> dict[str, Reading]:
-        return {kind: reading for kind, reading in vars(self).items() if reading is not None}
+        return {kind: reading for kind, reading in vars(self).items() if isinstance(reading, Reading)}
 
     @property
     def paths(self) -> list[Path]:
-        return [source.path for reading in self.readings.values() for source in reading.sources]
+        read = [source.path for reading in self.readings.values() for source in reading.sources]
+        return [*read, *filter(None, [self.pronunciations])]
 
 
 def with_spec(given: SomeOptions, spec: PathLike | None) -> tuple[SomeOptions, LoadedSpec | None]:
     """The options in force: those given, over those that stand in a spec."""
-    if spec is None:
-        return given, None
-    loaded = load_spec(spec)
-    return given.over(loaded.spec.input, loaded.spec.analysis), loaded
+    loaded = None if spec is None else load_spec(spec)
+    options = given if loaded is None else given.over(loaded.spec.input, loaded.spec.analysis)
+    return _in_test_language(options), loaded
+
+
+def _in_test_language(options: SomeOptions) -> SomeOptions:
+    """In a test of another language, plain letters such as e and x are IPA."""
+    if not isinstance(options, RunOptions) or not isinstance(options.features, str) or options.features != "english":
+        return options
+    foreign = (language_of_test(options) or "en").partition("-")[0] != "en"
+    return options.model_copy(update={"features": "ipa"}) if foreign else options
 
 
 def read_inputs(
@@ -87,6 +97,7 @@ def read_inputs(
         beside_trials(audiograms, check_audiograms, load_audiograms, "audiogram"),
         beside_trials(patients, check_patients, load_patients, "patient details"),
         group,
+        Path(options.pronunciations) if isinstance(options.pronunciations, str | Path) else None,
     )
 
 
@@ -99,7 +110,7 @@ def _trials(data: Data, options: TrialOptions, selection: Selection) -> Reading:
         if selection.drops and table.cells.empty:
             selection.check(left=False)
 
-    return selection.apply(check_trials(data, options, narrow))
+    return selection.apply(check_trials(data, options, narrow, word_options(options)))
 
 
 def _say_unmatched(trials: pd.DataFrame, frame: pd.DataFrame, what: str) -> None:

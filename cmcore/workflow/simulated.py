@@ -5,6 +5,8 @@ import pandas as pd
 
 from cmcore.analysis.prescribe import prescribe
 from cmcore.sounds.inventory import CONSONANTS
+from cmcore.sounds.lexicon import everyday_words
+from cmcore.sounds.phonemes import positions, split_ipa, unlikeness
 
 # Each consonant's main cue: its frequency in Hz, and its level in dB HL in conversational speech.
 _CUES = {
@@ -50,7 +52,7 @@ def audiograms() -> pd.DataFrame:
 
 
 def patients() -> pd.DataFrame:
-    ids = [*dict.fromkeys(patient for patient, _ in _THRESHOLDS), "sim-4"]
+    ids = [*dict.fromkeys(patient for patient, _ in _THRESHOLDS), "sim-4", "sim-5"]
     return pd.DataFrame({"patient": ids, "name": [f"Simulated patient {name[-1]}" for name in ids]})
 
 
@@ -89,3 +91,38 @@ def implant_visits(seed: int = 0) -> dict[str, np.ndarray]:
         )
         for day, skill in zip(days, (-1.6, -0.8, -0.1, 0.4, 0.6, 0.65))
     }
+
+
+_WORD_VISITS = {"2025-04-14": 0.55, "2025-07-14": 0.72, "2025-10-13": 0.8, "2026-01-12": 0.5}  # a cue's chance
+_LIST_LENGTH = 50
+
+
+def word_lists(seed: int = 0) -> pd.DataFrame:
+    """A list of everyday words at each of four visits, from a listener who improves and then declines."""
+    random = np.random.default_rng(seed)
+    spoken = {word: split_ipa(ipa, "en") for word, ipa in everyday_words("en")}
+    words = [word for word, phonemes in spoken.items() if positions(phonemes) == ("initial", "vowel", "final")]
+    sounds = np.array([spoken[word] for word in words])
+    lists = random.permutation(len(words))[: _LIST_LENGTH * len(_WORD_VISITS)].reshape(-1, _LIST_LENGTH)
+    rows = [
+        ("sim-5", day, "L", "words", number, words[word], words[_heard_word(random, sounds, word, clarity)])
+        for number, ((day, clarity), played) in enumerate(zip(_WORD_VISITS.items(), lists), 1)
+        for word in played
+    ]
+    return pd.DataFrame(rows, columns=["patient", "date", "ear", "test", "list", "stimulus", "response"])
+
+
+def _heard_word(random: np.random.Generator, sounds: np.ndarray, word: int, clarity: float) -> int:
+    """A word that has each phoneme that was caught, and like sounds for the rest. The vowel is the easiest."""
+    caught = random.random(3) < [clarity, clarity**0.3, clarity]
+    apart = np.column_stack([[unlikeness(said, other) for other in own] for said, own in zip(sounds[word], sounds.T)])
+    weights = np.exp(-4 * apart.sum(1)) * (sounds == sounds[word])[:, caught].all(1)
+    return int(random.choice(len(sounds), p=weights / weights.sum()))
+
+
+def sentence_scores() -> pd.DataFrame:
+    """The same listener's totals on a test of sentences."""
+    scores = ("71 of 138", "103 of 142", "112 of 140", "88 of 137")
+    return pd.DataFrame(
+        {"patient": "sim-5", "date": list(_WORD_VISITS), "ear": "L", "test": "sentences", "score": scores}
+    )

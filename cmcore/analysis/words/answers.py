@@ -11,6 +11,7 @@ from cmcore.sounds.lexicon import Lexicon, lexicon_of
 from cmcore.sounds.marking import Marked, MarkedPhoneme, words_of
 from cmcore.sounds.open_sets import BARE_SCORE
 from cmcore.sounds.tester import POSITIONS, Scored, TestersMarks, score_item
+from cmcore.tables.open_tests import carried_words
 
 PARTS = ("words", "phonemes", *POSITIONS)
 _ASKED = ("stimulus", "response", "test_language", *TestersMarks._fields)
@@ -32,7 +33,7 @@ class Answers:
         stimuli, responses, languages, *marks = (
             column.where(column.notna(), None).tolist() for _, column in distinct.items()
         )
-        own = _own_words(items)
+        own = carried_words(items)
         by_language = {language: lexicon_of(language or "en", own) for language in set(languages)}
         for lexicon in by_language.values():
             lexicon.learn(word for text in {*stimuli, *responses} if text for word in words_of(text))
@@ -83,10 +84,3 @@ def _score(stimulus: str, response: str | None, lexicon: Lexicon, tester: Tester
     words = tester.words_correct or 0, tester.words_total or 0
     phonemes = tester.phonemes_correct or 0, tester.phonemes_total or 0
     return Scored(Marked((), (), ()), words, phonemes, ((0, 0),) * len(POSITIONS))
-
-
-def _own_words(items: pd.DataFrame) -> tuple[tuple[str, str], ...]:
-    """The user's pronunciations, which each trial carries as "word=IPA;word=IPA"."""
-    texts = items["pronunciations"].astype("category").cat.categories if "pronunciations" in items else []
-    entries = dict.fromkeys(entry for text in texts for entry in text.split(";"))
-    return tuple((word, ipa) for word, _, ipa in (entry.partition("=") for entry in entries))

@@ -63,7 +63,7 @@ def words(study: Study) -> pd.DataFrame:
         own = _score(study, part)
         own = own if part == "words" else own.where(pd.Series(study.has_phoneme_score), axis=0)
         frame[[f"{part}_correct", part, f"{one}_score", f"{one}_low", f"{one}_high"]] = own
-    placed = study.by_key(sum(study.answers.counts(at)[1] for at in POSITIONS) > 0)
+    placed = study.by_key(np.any([study.answers.counts(at)[1] for at in POSITIONS], axis=0))
     typical = placed >= _LEAST_PLACED * study.by_key(study.answers.counts("phonemes")[1] > 0)
     for at in POSITIONS:
         own = _score(study, at).where(pd.Series(study.has_phoneme_score & typical), axis=0)

@@ -25,5 +25,7 @@ def features_of_items(study: PhonemeStudy, frame: pd.DataFrame) -> pd.DataFrame:
 
 def scores_of_items(study: PhonemeStudy, frame: pd.DataFrame) -> pd.DataFrame:
     """A row for each key and phoneme. One that comes twice in an item is not two independent trials."""
-    low, high = exact_bounds(frame["score"].to_numpy(), frame["total"] / study.design_effects("key", "stimulus"))
+    low, high = exact_bounds(
+        frame["score"].to_numpy(), frame["total"].to_numpy() / study.design_effects("key", "stimulus")
+    )
     return frame.assign(score_low=np.minimum(frame["score_low"], low), score_high=np.maximum(frame["score_high"], high))

@@ -16,15 +16,12 @@ from cmcore.sounds.features import Classes, FeatureTable
 from cmcore.sounds.open_sets import BARE_SCORE, SENTENCES, SYLLABLES, WORDS
 from cmcore.sounds.phonemes import chart_classes, is_vowel
 from cmcore.sounds.tester import UNWRITTEN
+from cmcore.tables.open_tests import is_open
 from cmcore.tables.table import recode
 
 _WORD, _OTHER_WORD = "word", "other"
 _WORDS_A_SENTENCE = 8  # where a bare score does not say
 _LEAST_LOCATED = 0.8  # of the phonemes scored; with fewer, those that could be marked one by one are not typical
-
-
-def is_open(trials: pd.DataFrame) -> np.ndarray:
-    return trials["counted"].isin([WORDS, SENTENCES]).to_numpy() if "counted" in trials else np.zeros(len(trials), bool)
 
 
 class WordStudy(Study):
@@ -146,6 +143,9 @@ class PhonemeStudy(Study):
         super().__init__(trials, parent.settings.model_copy(update={"features": features}))
         self.rows["sitting"] = np.int16(1)
         self.parent_key = parent.rows["key"].to_numpy()[self._parent_rows][first_rows(self.rows["key"].to_numpy())]
+
+    def _tracked(self, codes: dict[str, np.ndarray]) -> np.ndarray:
+        return self.parent.tracked[self._parent_rows]
 
     def _bands(self, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, pd.Index]:
         return self.parent.codes["level"].to_numpy()[self._parent_rows], self.parent.values["level"]
