@@ -32,7 +32,9 @@ def test_every_table_can_be_made_of_an_open_test(bare):
     assert ({"confusions", "features", "sinfa", "reference", "clusters"} <= filled) != bare
     assert tables["cohort_effect"]["listeners"].item() == 7
     pooled = cmcore.analyze(
-        trials, [name for name in TABLES.keys() - COHORT_TABLES if "refer" not in name], by="condition"
+        trials,
+        [name for name in TABLES.keys() - COHORT_TABLES if not name.startswith(("reference", "threshold_changes"))],
+        by="condition",
     )
     assert pooled["changes"]["listeners"][0] == 7
 

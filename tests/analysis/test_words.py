@@ -11,7 +11,7 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 import cmcore
-from cmcore.analysis.words.clustered import design_effects
+from cmcore.analysis.words.clustered import design_effects, list_bounds
 from cmcore.sounds.lexicon import everyday_words
 from cmcore.workflow import simulated
 
@@ -21,6 +21,14 @@ WORDS = [word for word, _ in everyday_words("en")]
 
 def table(trials, name, **options):
     return cmcore.analyze(trials, name, **options)[name]
+
+
+def blaker(right, words):
+    """By its definition: the chances at which a count with so small a tail is not rarer than 5%."""
+    chances, counts = np.linspace(0, 1, 5001)[:, None], np.arange(words + 1)
+    tails = np.minimum(stats.binom.cdf(counts, words, chances), stats.binom.sf(counts - 1, words, chances))
+    rarity = (stats.binom.pmf(counts, words, chances) * (tails <= tails[:, [right]] + 1e-12)).sum(1)
+    return chances[rarity > 0.05][[0, -1], 0].tolist()
 
 
 def word_list(right, start=0, length=50, **keys):
@@ -49,7 +57,7 @@ def test_a_list_has_a_score_of_words_and_confusions_of_phonemes(caplog):
     tables = cmcore.analyze(CASES / "homophones.csv", names)
     row = tables["information"].iloc[0]
     assert row[["counted", "trials", "score", "no_response_share"]].tolist() == ["words", 8, 0.25, 0.125]
-    assert row[["score_low", "score_high"]].tolist() == pytest.approx(proportion_confint(2, 8, method="beta"))
+    assert row[["score_low", "score_high"]].tolist() == pytest.approx(blaker(2, 8), abs=5e-4)
     assert row[["chance", "it", "it_raw"]].isna().all()
     assert tables["words"].iloc[0][["initial", "vowel", "final"]].tolist() == pytest.approx([3 / 7, 6 / 7, 4 / 7])
     assert tables["phonemes"].groupby("trial")["correct"].sum().tolist() == [3, 3, 2, 2, 2, 1, 0, 0]
@@ -120,11 +128,18 @@ def test_a_design_effect_lies_between_one_and_the_largest_item_and_counts_are_re
     assert design_effects(*repeated) == pytest.approx(effect)
 
 
+@pytest.mark.parametrize("words", [10, 25, 50])
+def test_a_lists_interval_covers_every_true_score_at_least_95_percent_of_the_time(words):
+    right, truth = np.arange(words + 1), np.linspace(0.001, 0.999, 999)[:, None]
+    low, high = list_bounds(right / words, np.full(words + 1, float(words)))
+    assert (stats.binom.pmf(right, words, truth) * ((low <= truth) & (truth <= high))).sum(1).min() >= 0.95
+
+
 def test_bare_scores_stand_among_the_visits_with_the_uncertainty_of_their_material():
     scores = pd.DataFrame({"date": ["2026-01-05", "2026-06-01"], "score": ["112 of 140", "91/140"]})
     sentences, words = (cmcore.analyze(scores.assign(test=name), ["words", "changes"]) for name in ("AzBio", "CNC"))
     assert [own["changes"]["verdict"].item() for own in (sentences, words)] == ["no clear change", "worse"]
-    assert words["words"]["word_low"][0] == pytest.approx(proportion_confint(112, 140, method="beta")[0])
+    assert words["words"]["word_low"][0] == pytest.approx(blaker(112, 140)[0], abs=5e-4)
     assert sentences["words"]["word_low"][0] == pytest.approx(stats.beta.ppf(0.025, 112 / 3.8, 28 / 3.8 + 1))
     assert sentences["words"]["phoneme_score"].isna().all()
 

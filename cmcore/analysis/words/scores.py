@@ -6,7 +6,7 @@ import pandas as pd
 from cmcore.analysis.grouping import first_rows, group_ids
 from cmcore.analysis.people import effective_trials
 from cmcore.analysis.study import Study, cached, patient_table
-from cmcore.analysis.words.clustered import exact_bounds
+from cmcore.analysis.words.clustered import exact_bounds, list_bounds
 from cmcore.analysis.words.studies import WordStudy
 from cmcore.messages import tr
 from cmcore.sounds.open_sets import SENTENCES
@@ -25,7 +25,7 @@ def _score(study: WordStudy, part: str) -> pd.DataFrame:
         people = study.rows[["key", "patient"]].iloc[study.first_row]
         people = people.assign(count=size * study.played, correct=right * study.played)[size > 0]
         worth[scored > 0] = np.minimum(worth[scored > 0], effective_trials(people, ["key"]))
-    low, high = exact_bounds(correct / known, worth)
+    low, high = (list_bounds if part == "words" else exact_bounds)(correct / known, worth)
     return pd.DataFrame({"right": correct, "scored": scored, "score": correct / known, "low": low, "high": high})
 
 

@@ -44,7 +44,9 @@ class WordStudy(Study):
         self.item, is_right = item[order], is_right[order]
         self.first_row = first_rows(self.item)
 
-        self.run = _runs(items, result_keys(items, settings.by))
+        by = [name for name in result_keys(items, settings.by) if name != "level"]
+        self.run = _numbered(items, [*KEYS, *by, "level"])  # the items that one ear heard under the same conditions
+        self._pool = _numbered(items, ["patient", "ear", *by])
         words = np.where(is_right, right[self.item], (size - right)[self.item]) * self.played[self.item]
         silent = (items["response"].isna().to_numpy() & self.written & (right == 0) & ~self.bare)[self.item]
         trials = items.iloc[self.item].reset_index(drop=True)
@@ -60,9 +62,9 @@ class WordStudy(Study):
         self.item_key = self.rows["key"].to_numpy()[self.first_row]
 
     def design_effects(self, part: str) -> np.ndarray:
-        """For each item, that of the items of its run. A bare score cannot show its own."""
+        """For each item, that of its ear's items in its result. A bare score cannot show its own."""
         right, size = self.answers.counts(part)
-        effects = design_effects(self.run, right, size, self.played * ~self.bare)[self.run]
+        effects = design_effects(self._pool, right, size, self.played * ~self.bare)[self._pool]
         words = np.maximum(self.answers.counts("words")[1], 1)
         together = size / words * np.where(self.items["counted"] == SENTENCES, _WORDS_A_SENTENCE, 1)
         assumed = 1 + (np.minimum(together, size) - 1).clip(0) * USUAL_CORRELATION
@@ -205,10 +207,9 @@ def _no_tokens(length: int) -> pd.Categorical:
     return recode(np.zeros(length, int), [None])
 
 
-def _runs(items: pd.DataFrame, by: tuple[str, ...]) -> np.ndarray:
-    """A number for each run of items that one ear heard under the same conditions."""
-    names = dict.fromkeys([*KEYS, *by, "level"])
-    return group_ids((pd.factorize(items[name])[0] for name in names if name in items), len(items))
+def _numbered(items: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """A number for each group of items that are alike in some columns."""
+    return group_ids((pd.factorize(items[name])[0] for name in dict.fromkeys(names) if name in items), len(items))
 
 
 def _has_written_errors(items: pd.DataFrame) -> np.ndarray:
@@ -217,5 +218,5 @@ def _has_written_errors(items: pd.DataFrame) -> np.ndarray:
     if not marked.any():
         return np.ones(len(items), bool)
     differs = items["response"].notna() & (items["response"].astype("str") != items["stimulus"].astype("str"))
-    visit = group_ids((pd.factorize(items[name])[0] for name in KEYS if name != "snr"), len(items))
+    visit = _numbered(items, [name for name in KEYS if name != "snr"])
     return ~marked | (sum_within(visit, differs) > 0)
