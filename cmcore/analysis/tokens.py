@@ -13,7 +13,7 @@ from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.traces import kept
 from cmcore.analysis.words.sounds import scores_of_items
 from cmcore.analysis.words.studies import PhonemeStudy
-from cmcore.conventions import LEVEL
+from cmcore.conventions import FEW_TRIALS, LEVEL
 from cmcore.core.audibility import DRAWS, consistency_p_value, scatter
 from cmcore.core.batching import map_in_steps
 from cmcore.core.information import entropy
@@ -59,6 +59,8 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     # Audibility belongs to one listener at one SNR, and needs counts.
     pooled = np.bincount(totals(study.rows, ["key", "snr"], ())["key"]) > 1
     judged = ~(pooled | study.proportional | study.pools_people)[key]
+    if isinstance(study, PhonemeStudy):  # a list plays many a phoneme only once
+        judged &= frame["total"].to_numpy() >= FEW_TRIALS
     frame.loc[~judged, "p_value"] = np.nan
     frame.loc[study.proportional[key], "scatter"] = np.nan
     inaudible = judged & ((frame["scatter"] > _AUDIBLE_BITS) | (frame["no_response_share"] > 0.5))

@@ -80,7 +80,11 @@ def mark_answer(stimulus: str, response: str | None, language: str = "en") -> Ma
 @lru_cache(maxsize=2**16)
 def words_of(text: str) -> tuple[str, ...]:
     """The words of some text, in small letters and without punctuation. IPA keeps its slashes."""
-    return tuple(_WORD.findall(unicodedata.normalize("NFC", text).translate(_APOSTROPHES).lower()))
+    return tuple(word.lower() for word in words_as_typed(text))
+
+
+def words_as_typed(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFC", text).translate(_APOSTROPHES))
 
 
 def marks_of(stimulus: str, response: str | None, lexicon: Lexicon) -> Marked:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from cmcore.messages import mark, tr, trn
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context, NotApplicable
-from cmcore.sounds.marking import words_of
+from cmcore.sounds.marking import words_as_typed
 from cmcore.sounds.open_sets import SENTENCES
 from cmcore.sounds.tester import UNWRITTEN
 from cmcore.spec.word_blocks import WordList, WordScores
@@ -128,10 +128,10 @@ def _phoneme(row: Row) -> View:
 
 
 def _item(answer: Row, phonemes: dict[tuple[int, int], list[View]]) -> View:
-    spelled = words_of(answer.stimulus)
+    spelled = words_as_typed(answer.stimulus)
     marks = "" if is_null(answer.word_marks) else answer.word_marks
     if len(spelled) == 1:
-        spelled, marks = (answer.stimulus,), "01"[answer.words_correct > 0]
+        spelled, marks = [answer.stimulus], "01"[answer.words_correct > 0]
     words = [
         {"text": word, "missed": own == "0", "phonemes": phonemes[answer.trial, place]}
         for place, (word, own) in enumerate(zip(spelled, marks), 1)
