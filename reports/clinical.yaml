@@ -28,23 +28,21 @@ sections:
     new_page: true
     blocks:
       - {kind: findings, hardest: 0}
-      - headline
       - history
       - word_scores
       - word_list
-      - thresholds
       - heat_map
       - {kind: hardest_sounds, count: 4}
       - consistency
-      - reference
+      - thresholds
       - {kind: patterns, count: 4}
-      - {kind: curves, width: half}
-      - {kind: features, width: half, chart: false}
-      - {kind: matched_change, width: half}
-      - {kind: paired_confusions, width: half, count: 5}
+      - reference
 
   - title: Appendix
     blocks:
+      - headline
+      - {kind: features, chart: false}
+      - matched_change
       - ears
       - entropy_chart
       - entropy_change

@@ -12,7 +12,7 @@ from cmcore.plots import style
 from cmcore.plots.labels import name_points, size_of, text_width
 from cmcore.plots.style import GREY
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import is_null, percent, short, signed
+from cmcore.tables.wording import percent, short, signed
 
 _MOST_SOUNDS = 24
 
@@ -82,6 +82,12 @@ def sound_scores(stimuli: pd.DataFrame, colour: str, *, ax: Axes) -> None:
     style.label_axis(ax, rows["stimulus"].tolist())
 
 
+def best_visit(scores: pd.DataFrame) -> Any:
+    """The index of the best of the scores that can be compared, if there are several."""
+    alike = scores["value"][scores["common"]]
+    return alike.idxmax() if len(alike) > 1 else None
+
+
 def trend(scores: pd.DataFrame, maps: Sequence[tuple[pd.Timestamp, str]], colour: str, *, ax: Axes) -> None:
     """An ear's scores from `history`, with its best marked, and a line before each visit with a new map."""
     scores = scores.sort_values("date")
@@ -92,10 +98,12 @@ def trend(scores: pd.DataFrame, maps: Sequence[tuple[pd.Timestamp, str]], colour
         style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], colour)
         entries.append((style.joined_points(ax, x, 100 * own["value"], own["common"], look), name))
     entries = entries if len(entries) > 1 else []
-    best, latest = (records(own)[-1] for own in (scores.sort_values(["common", "value"], kind="stable"), scores))
-    star = ax.plot(days[best.date], 100 * best.value, "*", ms=11, mfc="#f6d743", mec="#1a1a1a", mew=0.6, zorder=4)[0]
-    entries.append((star, tr("best")))
-    named = [(days[own.date], 100 * own.value, percent(own.value)) for own in (latest, best) if not is_null(own.value)]
+    marked = records(scores.tail(1))
+    if (best := best_visit(scores)) is not None:
+        marked += records(scores.loc[[best]])
+        look: dict[str, Any] = {"ms": 11, "mfc": "#f6d743", "mec": "#1a1a1a", "mew": 0.6, "zorder": 4}
+        entries.append((ax.plot(days[marked[1].date], 100 * marked[1].value, "*", **look)[0], tr("best")))
+    named = [(days[own.date], 100 * own.value, percent(own.value)) for own in marked]
     before = dict(zip(sorted(days)[1:], sorted(days)))
     changes = [((days[date] + days[before[date]]) / 2, name) for date, name in maps if date in before]
     if changes:

@@ -3,7 +3,7 @@
 from typing import Any
 
 _SPARSE = 0.42  # a part's last page is pulled back if it is less full than this
-_SMALLEST = 0.74
+_SMALLEST = 0.76
 _SLACK = 0.975
 
 
@@ -19,10 +19,8 @@ def scales_for(pages: list[Any], scales: dict[int, float]) -> dict[int, float]:
     for part, alone, last, down in ends:
         full, spill = last - first, max(0.0, (down - 0.05) / 0.9)
         wanted = scales.get(part, 1) * _SLACK * (1 if alone else full) / max(full + spill, 1)
-        if full and (alone or spill < _SPARSE) and wanted >= _SMALLEST * _SLACK:
-            better[part] = wanted
-        elif full and alone:
-            better[part] = _SMALLEST
+        if full and (alone or spill < _SPARSE):
+            better[part] = max(wanted, _SMALLEST)
         first = last + 1
     return better
 

@@ -37,12 +37,14 @@ class Told:
 
     @property
     def telling(self) -> Row:
-        """The score whose verdict counts. A fall anywhere comes first, and quiet stands for the whole if it agrees."""
+        """The score whose verdict counts. A fall anywhere does, and a gain only if the whole ear has it.
+
+        Quiet, or else noise, stands for the whole ear where it agrees.
+        """
         parts, row = comparisons.parts_of(self.rows), self.ear
-        for way in ("worse", "better"):
-            if agreeing := [own for own in (*parts, row) if own.verdict == way]:
-                return agreeing[0]
-        return parts[0] if len(parts) == 1 else row
+        way = "worse" if any(own.verdict == "worse" for own in parts) else row.verdict
+        agreeing = [own for own in parts if own.verdict == way and (way != "no clear change" or len(parts) == 1)]
+        return agreeing[0] if agreeing else row
 
     def sentences(self) -> str:
         """All that there is to say. It begins in lower case."""

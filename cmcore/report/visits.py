@@ -8,6 +8,7 @@ import pandas as pd
 from dateutil.relativedelta import relativedelta
 
 from cmcore.messages import tr
+from cmcore.plots.summary import best_visit
 from cmcore.report.blocks.findings import detail_names
 from cmcore.report.context import Context
 from cmcore.report.job import Job
@@ -40,8 +41,9 @@ def map_changes(context: Context) -> list[tuple[pd.Timestamp, str]]:
 def visit_table(context: Context, most: int) -> tuple[list[str], list[list[str]]]:
     """The head and the rows, for the latest visits and the best."""
     scores = context.table("history").query("measure == 'score'").sort_values(["date", "condition"], ascending=False)
-    best = scores.sort_values(["common", "value"], kind="stable").index[-1]
-    shown = scores.head(most) if best in scores.index[:most] else pd.concat([scores.head(most - 1), scores.loc[[best]]])
+    best, shown = best_visit(scores), scores.head(most)
+    if best is not None and best not in shown.index:
+        shown = pd.concat([scores.head(most - 1), scores.loc[[best]]])
     rows, activated = records(shown), activation_date(context.job)
     columns = {tr("Date"): [day(row.date) for row in rows]}
     if activated:
@@ -49,7 +51,8 @@ def visit_table(context: Context, most: int) -> tuple[list[str], list[list[str]]
     if scores["condition"].nunique() > 1:
         columns[tr("Condition")] = ["" if is_null(row.condition) else row.condition for row in rows]
     columns[tr("Correct")] = [
-        with_interval(row.value, row.low, row.high) + " ★" * (index == best) for index, row in zip(shown.index, rows)
+        with_interval(row.value, row.low, row.high) + (" ★" if index == best else "")
+        for index, row in zip(shown.index, rows)
     ]
     for column in ("level_given", "map"):
         if len(texts := _details_by_date(context, column)):

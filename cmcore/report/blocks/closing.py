@@ -13,6 +13,8 @@ from cmcore.spec.page_one_blocks import Cautions, Impression
 from cmcore.tables.schemas import records
 from cmcore.tables.wording import is_null, percent
 
+_LINES = {"audiogram": 2, "strip": 5, None: 11}  # by how much of the page the hearing block took
+
 
 @view.register
 def _cautions(block: Cautions, context: Context) -> View:
@@ -61,6 +63,6 @@ def _about_tests(context: Context) -> list[tuple[str, str]]:
 
 @view.register
 def _impression(block: Impression, context: Context) -> View:
-    details, roomy = context.job.details, not len(context.job.tables.get("audiograms", ()))
+    details = context.job.details
     parts = [(tr("Impression"), details.get("impression")), (tr("Plan"), details.get("plan"))]
-    return {"parts": parts, "lines": 4 if roomy else 2}
+    return {"parts": parts, "lines": _LINES[context.cache.get("hearing")]}

@@ -14,7 +14,7 @@ from cmcore.plots.hearing import audiogram_span, frequency_axis, hertz_label
 from cmcore.plots.style import ear_colour
 from cmcore.report import grades
 from cmcore.report.blocks.base import View, view
-from cmcore.report.context import Context, NotApplicable, by_ear, same
+from cmcore.report.context import ALL_EARS, Context, NotApplicable, by_ear, same
 from cmcore.report.figures import add_axes, canvas_of, figure, fix_labels, to_svg
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Audiogram
@@ -23,7 +23,7 @@ from cmcore.tables.schemas import records
 from cmcore.tables.wording import ear_name, is_null, percent, side_name
 
 _FEWEST_CUES = 3
-_LEFT, _WIDTH = 11, 87  # mm
+_LEFT = 11  # mm
 
 
 def _gains(context: Context) -> View:
@@ -74,6 +74,7 @@ def _hearing(block: Hearing, context: Context) -> View:
     whole = context.table("audiograms") if context.has("audiograms") else None
     if whole is None and not strips:
         raise NotApplicable(tr("no audiogram was given"))
+    context.cache["hearing"] = "strip" if whole is None else "audiogram"
     if strips.keys() >= {"R", "L"} and (whole is None or whole["ear"].notna().all()):
         columns = [_column(block, context.for_ear(ear), _of_side(whole, ear), strips[ear]) for ear in "RL"]
     else:
@@ -110,12 +111,13 @@ def _strip(context: Context) -> dict[str, Any] | None:
 def _column(block: Hearing, context: Context, thresholds: pd.DataFrame | None, strip: dict[str, Any] | None) -> View:
     caption = strip["label"] if strip else ""
     if strip and strip["others"]:
-        scores = " · ".join(f"{row.stimulus} {percent(1 - row.error)}" for row in strip["others"])
+        scores = " · ".join(f"{row.stimulus}\u00a0{percent(1 - row.error)}" for row in strip["others"])
         caption = ". ".join(filter(None, [caption, tr("With no one region: {scores}", scores=scores)]))
     graded = thresholds is not None and context.has("grades")
     return {
         "figure": _chart(context, thresholds, strip),
         "caption": caption,
+        "beside": graded and context.ear == ALL_EARS,
         "grades": grades.of_ears(context, brief=True) if graded else [],
         **(_gains(context) if graded and block.gain else _no_gains()),
     }
@@ -123,17 +125,21 @@ def _column(block: Hearing, context: Context, thresholds: pd.DataFrame | None, s
 
 def _chart(context: Context, thresholds: pd.DataFrame | None, strip: dict[str, Any] | None) -> Markup:
     """The strip lies under the audiogram, on the same axis, where an octave is as long as 20 dB."""
-    lowest, highest, top, bottom = (250, 8000, 0, 0) if thresholds is None else audiogram_span(thresholds)
+    lowest, highest, top, bottom = (
+        (250, 8000, 0, 0) if thresholds is None else audiogram_span(context.job.tables["audiograms"])
+    )
     octaves = math.ceil(math.log2(highest / 125)) - math.floor(math.log2(lowest / 125)) + 1
-    width = 50 if thresholds is not None else 60
+    total = 180 if thresholds is None and context.ear == ALL_EARS else 87
+    width = 50 if thresholds is not None else total - 24
     upper = (bottom - top) / 20 * width / octaves
     lower = max(17, (strip["cues"]["row"].max() + 1.2) * (3 if thresholds is not None else 4.6)) if strip else 0
     alt = [] if thresholds is None else [grades.thresholds_in_words(thresholds)]
-    with canvas_of(_WIDTH, upper + lower + 7) as canvas:
+    with canvas_of(total, upper + lower + 7) as canvas:
         if thresholds is not None:
             ax = add_axes(canvas, _LEFT, lower + 1.5, width, upper)
             plots.audiogram(thresholds, ax=ax, key_beside=True)
-            ax.set_xlabel("")
+            frequency_axis(ax, lowest, highest)
+            ax.set(xlabel="", ylim=(bottom, top))
             ax.xaxis.tick_top()
             fix_labels(ax)
         if strip:

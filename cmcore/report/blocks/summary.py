@@ -97,7 +97,8 @@ def _card(context: Context, charts: int, *, wide: bool) -> dict[str, Any]:
         "figures": _figures(context, drawn[:charts], wide=wide, low=charts < 2),
         "visits": visit_table(context, 6 if charts > 1 else 3) if visits and charts else None,
         "measures": _measures(context, test),
-        "wide": wide,
+        "measured": context.label(test, date=False) if len(context.table("information")) > 1 else "",
+        "beside": wide and len(drawn) > 1,
     }
 
 
@@ -120,9 +121,9 @@ def _in_brief(context: Context, told: Told, test: Row) -> str:
 
 def _figures(context: Context, drawn: list[Chart], *, wide: bool, low: bool) -> list[Markup]:
     heights = _HEIGHTS[low or len(context.job.tables.get("audiograms", ())) > 0]
-    figures = []
+    figures, width = [], 180 if wide and len(drawn) == 1 else 87
     for chart, height in zip(drawn, [heights[0] + 12] * 2 if wide else heights):
-        layout: View = {"width": 87, "titles": [chart.title], "margins": (12, 2, 5, chart.bottom)}
+        layout: View = {"width": width, "titles": [chart.title], "margins": (12, 2, 5, chart.bottom)}
         figures.append(figure(context, [chart.panel], height + chart.bottom - 5, alt=chart.alt, **layout))
     return figures
 
@@ -168,7 +169,7 @@ def _measures(context: Context, test: Row) -> list[tuple[str, str]]:
     features = [(term(row.feature), percent(row.it)) for row in heard_features(context, test)]
     if not sentences.counts_words(test):
         return [
-            (", ".join(filter(None, [tr("IT"), context.label(test, date=False)])), sentences.it_text(test)),
+            (tr("IT"), sentences.it_text(test)),
             *features,
         ]
     found = []
