@@ -19,8 +19,14 @@ from tests.report.test_pages import BOTH_EARS, HOSTILE, one
 def test_the_clinical_report_has_a_first_page_that_stands_alone(tmp_path):
     details = pd.DataFrame({"patient": ["007", "008"], "Name": ["Simulated Ünë", "Somebody Else"]})
     pages = pdf_pages(one(patient(date="2026-01-05"), tmp_path, audiograms=BOTH_EARS, patients=details).pdf)
-    assert 3 <= len(pages) <= 6 and "Somebody" not in "".join(pages) and "θ" in pages[1]
-    assert all("Patient 007" in page and f"page {n} of {len(pages)}" in page for n, page in enumerate(pages, 1))
+    assert (
+        4 <= len(pages) <= 6
+        and "Right ear" in pages[1][:12]
+        and "Left ear" in pages[2][:12]
+        and "Somebody" not in "".join(pages)
+        and "θ" in pages[1]
+    )
+    assert all("Patient 007" in page and f"{n} / {len(pages)}" in page for n, page in enumerate(pages, 1))
     assert all(
         text in pages[0]
         for text in ("Simulated Ünë", "5 Jan 2026", "with NAL-R", "WHO 2021", "insertion gain", "in quiet", "Signed")
@@ -46,6 +52,13 @@ def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "index.html").as_uri())
         assert HOSTILE[0] in page.inner_text("body")
+        names = page.locator("tbody tr:visible th")
+        page.get_by_role("button", name="Patient").click()
+        ascending = names.all_inner_texts()
+        page.get_by_role("button", name="Patient").click()
+        assert names.all_inner_texts() == ascending[::-1] != ascending
+        page.get_by_role("searchbox").fill("</STYLE>")  # that patient's name
+        assert names.all_inner_texts() == [HOSTILE[0]]
         page.locator("tr", has_text="window.ran").get_by_text("HTML").click()
         assert (
             all(text in page.inner_text("body") for text in HOSTILE)

@@ -82,6 +82,18 @@ def sound_scores(stimuli: pd.DataFrame, colour: str, *, ax: Axes) -> None:
     style.label_axis(ax, rows["stimulus"].tolist())
 
 
+def named_scores(scores: dict[str, tuple[float, float, float]], colour: str, *, ax: Axes) -> None:
+    """Some scores with their bounds, such as those of words and of phonemes."""
+    x, (value, low, high) = np.arange(len(scores)), 100 * np.array(list(scores.values())).T
+    style.whiskers(ax, x, low, high, colour)
+    ax.plot(x, value, **_look(colour, filled=True))
+    for place, own in zip(x, value):
+        ax.annotate(percent(own / 100), (place, own), (5, 0), textcoords="offset points", va="center", size=7)
+    style.percent_axis(ax, tr("Correct (%)"))
+    style.label_axis(ax, list(scores), 14)
+    ax.set_xlim(-0.4, len(scores) - 0.2)
+
+
 def best_visit(scores: pd.DataFrame) -> Any:
     """The index of the best of the scores that can be compared, if there are several."""
     alike = scores["value"][scores["common"]]
@@ -98,16 +110,16 @@ def trend(scores: pd.DataFrame, maps: Sequence[tuple[pd.Timestamp, str]], colour
         style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], colour)
         entries.append((style.joined_points(ax, x, 100 * own["value"], own["common"], look), name))
     entries = entries if len(entries) > 1 else []
-    marked = records(scores.tail(1))
+    (latest,) = records(scores.tail(1))
     if (best := best_visit(scores)) is not None:
-        marked += records(scores.loc[[best]])
-        look: dict[str, Any] = {"ms": 11, "mfc": "#f6d743", "mec": "#1a1a1a", "mew": 0.6, "zorder": 4}
-        entries.append((ax.plot(days[marked[1].date], 100 * marked[1].value, "*", **look)[0], tr("best")))
-    named = [(days[own.date], 100 * own.value, percent(own.value)) for own in marked]
+        date, value = scores["date"][best], scores["value"][best]
+        star = ax.plot(days[date], 100 * value, "*", ms=11, mfc="#f6d743", mec="#1a1a1a", mew=0.6, zorder=4)[0]
+        entries.append((star, tr("best: {score}", score=percent(value))))
+    named = [] if best == scores.index[-1] else [(days[latest.date], 100 * latest.value, percent(latest.value))]
     before = dict(zip(sorted(days)[1:], sorted(days)))
     changes = [((days[date] + days[before[date]]) / 2, name) for date, name in maps if date in before]
     if changes:
         line = ax.vlines([x for x, _ in changes], -4, 104, color=GREY, ls="--", lw=0.7)
         entries.append((line, tr("new map")))
     style.key(ax, entries)
-    name_points(ax, [*dict.fromkeys(named), *((x, 6, short(name, 10)) for x, name in changes)], size=7)
+    name_points(ax, [*named, *((x, 6, short(name, 10)) for x, name in changes)], size=7)

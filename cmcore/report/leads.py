@@ -8,6 +8,7 @@ from cmcore.messages import tr
 from cmcore.report import comparisons
 from cmcore.report.comparisons import whole_ear
 from cmcore.report.context import Context
+from cmcore.report.sentences import counts_words
 from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import day, is_null, percent, signed
 
@@ -105,8 +106,14 @@ def lead_of(told: list[Told], test: Row) -> Told | None:
 
 def headline(context: Context, lead: Told | None, test: Row) -> tuple[str, str]:
     """The verdict, such as "Better with NAL-R: 52% to 67% in quiet", and whether it is "better", "worse" or neither."""
-    if lead is None or not (lead.in_decibels or not is_null(lead.ear.verdict)):
-        return tr("{score} correct {where}", score=percent(test.score), where=context.where(test)).strip(), ""
+    if lead is None or lead.ear.compared == "ear" or (is_null(lead.ear.verdict) and not lead.in_decibels):
+        score = {"score": percent(test.score), "where": context.where(test)}
+        text = (
+            tr("{score} of words correct {where}", **score)
+            if counts_words(test)
+            else tr("{score} correct {where}", **score)
+        )
+        return text.strip(), ""
     row = lead.in_decibels or lead.telling
     values = {"condition": row.against, "date": day(row.baseline_date)}
     values["change"] = _in_decibels(row) if lead.in_decibels else comparisons.span(row)
@@ -114,8 +121,6 @@ def headline(context: Context, lead: Told | None, test: Row) -> tuple[str, str]:
         texts = {"better": tr("Better than on {date}: {change}", **values)}
         texts |= {"worse": tr("Decline since {date}: {change}", **values)}
         unclear = tr("No clear change since {date}: {change}", **values)
-    elif row.compared == "ear":
-        return tr("{score} correct {where}", score=percent(test.score), where=context.where(test)).strip(), ""
     else:
         texts = {"better": tr("Better with {condition}: {change}", **values)}
         texts |= {"worse": tr("Worse with {condition}: {change}", **values)}

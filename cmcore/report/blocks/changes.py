@@ -153,7 +153,7 @@ def _entropy_change(block: EntropyChange, context: Context) -> View:
     if len(notes) > 1:
         notes.append(tr("The angle is 0° for the same answers, and 90° for answers with nothing in common."))
     panels = [partial(plots.entropy_change, own) for own in measured]
-    columns = 2 if block.width == "full" else 1
+    columns = min(2, len(panels)) if block.width == "full" else 1
     return {
         "figures": [figure(context, panels, 48, columns=columns, titles=titles, alt=explained)],
         "note": " ".join(notes),

@@ -16,13 +16,14 @@ from cmcore.report import grades
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import ALL_EARS, Context, NotApplicable, by_ear, same
 from cmcore.report.figures import add_axes, canvas_of, figure, fix_labels, to_svg
-from cmcore.report.sentences import opened
+from cmcore.report.sentences import counts_words, opened
 from cmcore.spec.blocks import Audiogram
 from cmcore.spec.page_one_blocks import Hearing
 from cmcore.tables.schemas import records
 from cmcore.tables.wording import ear_name, is_null, percent, side_name
 
 _FEWEST_CUES = 3
+_FEWEST_PLAYS = 3
 _LEFT = 11  # mm
 
 
@@ -100,7 +101,12 @@ def _strip(context: Context) -> dict[str, Any] | None:
     for own in sorted(context.each_test(), key=lambda own: str(own.main_tests()[0].date), reverse=True):
         test = own.main_tests()[0]
         stimuli = own.rows("stimuli", test)
-        stimuli = stimuli[stimuli["kind"] != "vowel"] if "kind" in stimuli else stimuli
+        if counts_words(test):  # a list has most of its consonants only once or twice
+            stimuli = (
+                stimuli[(stimuli["kind"] == "consonant") & (stimuli["trials"] >= _FEWEST_PLAYS)]
+                if len(stimuli)
+                else stimuli
+            )
         if len(stimuli) and len(cues := with_cues(stimuli)) >= _FEWEST_CUES:
             label = ", ".join(filter(None, [ear_name(context.ear), str(own.material or ""), own.label(test)]))
             others = records(stimuli.drop(cues.index).sort_values("error", ascending=False, kind="stable"))

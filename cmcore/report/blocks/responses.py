@@ -207,7 +207,7 @@ def _entropy_chart(block: EntropyChart, context: Context) -> View:
         "scattered. The curves are for 1 to 4 equally likely confusions."
     )
     points = tr("Each point is a recording.") if unit == "token" else tr("Each point is a sound.")
-    columns = 2 if block.width == "full" else 1
+    columns = min(2, len(panels)) if block.width == "full" else 1
     return {
         "figures": [figure(context, panels, 48, columns=columns, titles=titles, alt=note)],
         "note": f"{points} {note}",

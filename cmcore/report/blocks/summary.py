@@ -49,7 +49,8 @@ def _how_given(context: Context) -> str:
     if not sentences.counts_words(tests[0]):
         parts.append(trn("{n} sound", "{n} sounds", rows["stimuli"].max()))
     if trials := rows["trials"].sum():
-        parts.append(trn("{n} trial", "{n} trials", trials))
+        items = trn("{n} item", "{n} items", trials)
+        parts.append(items if sentences.counts_words(tests[0]) else trn("{n} trial", "{n} trials", trials))
     if snrs := [snr_tick(snr) for snr in sorted(rows["snr"].dropna().unique())]:
         snrs = snrs if len(snrs) <= _MOST_SNRS else [snrs[0], "…", snrs[-1]]
         parts.append(tr("in quiet") if rows["snr"].min() == math.inf else tr("SNR (dB): {snrs}", snrs=" / ".join(snrs)))
@@ -149,8 +150,11 @@ def _charts(context: Context, lead: Told | None, test: Row) -> list[Chart]:
     if not found and curves["snr"].nunique() > 1:
         panel = partial(plots.snr_curve, context.ordered(curves), colour=colour)
         found.append(Chart(panel, tr("The score against SNR."), bottom=9))
-    stimuli = context.rows("stimuli", test)
-    if len(stimuli := stimuli[stimuli["kind"] != "vowel"] if "kind" in stimuli else stimuli):
+    if sentences.counts_words(test):
+        scores = _word_scores(context, test)
+        text = "; ".join(f"{name}: {sentences.with_interval(*own)}" for name, own in scores.items())
+        found += [Chart(partial(charts.named_scores, scores, colour), text)] if len(scores) > 1 else []
+    elif len(stimuli := context.rows("stimuli", test)):
         hardest = joined([row.stimulus for row in sentences.hardest(stimuli, 3)]) or "–"
         text = tr("Each sound's score. The hardest: {sounds}.", sounds=hardest)
         found.append(Chart(partial(charts.sound_scores, stimuli, colour), text, tr("Each sound")))
@@ -166,20 +170,24 @@ def _part_name(part: Row, ear: Row) -> str:
 
 def _measures(context: Context, test: Row) -> list[tuple[str, str]]:
     """One small row: IT and its features, or for words the scores of their sounds."""
-    features = [(term(row.feature), percent(row.it)) for row in heard_features(context, test)]
     if not sentences.counts_words(test):
+        features = [(term(row.feature), percent(row.it)) for row in heard_features(context, test)]
         return [
             (tr("IT"), sentences.it_text(test)),
             *features,
         ]
-    found = []
-    for row in records(context.rows("words", test)):
-        found.append((tr("words"), tr("{right} of {all}", right=round(row.words_correct), all=round(row.words))))
-        scores = {
-            tr("phonemes"): row.phoneme_score,
-            tr("initial"): row.initial,
-            tr("vowel"): row.vowel,
-            tr("final"): row.final,
-        }
-        found += [(name, percent(score)) for name, score in scores.items() if not is_null(score)]
-    return found
+    (row,) = records(context.rows("words", test))
+    counted = tr("words"), tr("{right} of {all}", right=round(row.words_correct), all=round(row.words))
+    return [counted, *((name, percent(own[0])) for name, own in list(_word_scores(context, test).items())[1:])]
+
+
+def _word_scores(context: Context, test: Row) -> dict[str, tuple[float, float, float]]:
+    (row,) = records(context.rows("words", test))
+    scores = {
+        tr("words"): (row.word_score, row.word_low, row.word_high),
+        tr("phonemes"): (row.phoneme_score, row.phoneme_low, row.phoneme_high),
+        tr("initial"): (row.initial, row.initial_low, row.initial_high),
+        tr("vowel"): (row.vowel, row.vowel_low, row.vowel_high),
+        tr("final"): (row.final, row.final_low, row.final_high),
+    }
+    return {name: own for name, own in scores.items() if not is_null(own[0])}

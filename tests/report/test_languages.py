@@ -1,0 +1,65 @@
+import html
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from babel.messages import pofile
+
+import cmcore
+from tests.listeners import ROOT, audiogram, page_text, patient, small
+from tests.report.catalogues import marker_catalogue, messages
+from tests.report.small_study import cohort, one_ear
+
+CATALOGUES = ROOT / "reports" / "messages"
+# Names, which are the same in every language.
+NAMES = {"NAL", "english", "SNR", "PDF", "HTML"}
+
+
+@pytest.mark.parametrize("name", ["es.po", "de.po", "messages.pot"])
+def test_a_catalogue_has_every_message_and_no_other(name):
+    with (CATALOGUES / name).open("rb") as file:
+        entries = [entry for entry in pofile.read_po(file) if entry.id]
+    assert {entry.id for entry in entries} == messages(), "run `make messages`"
+    forms = [form for entry in entries for form in (entry.string if entry.pluralizable else [entry.string])]
+    assert name.endswith(".pot") or (all(forms) and not any(entry.fuzzy for entry in entries))
+
+
+def english_in(path):
+    """Latin words in the text and in the charts' alternatives, but for checksums and the short labels of sounds."""
+    page = Path(path).read_text("utf-8").split("<body>")[1].split("<script>")[0]
+    text = html.unescape(re.sub(r"<[^>]+>", " ", page))
+    return set(re.findall(r"[A-Za-z]{3,}", re.sub(r"\b[0-9a-f]{16}\b", "", text))) - NAMES
+
+
+@pytest.mark.parametrize("spec", ["clinical", "brief", "implant", "handout", "cohort"])
+def test_no_english_is_left_in_a_made_up_language(spec, write, tmp_path):
+    visits = [one_ear(date="2026-01-05", map="1"), one_ear(slips=15, date="2026-03-02", map="2", level="60")]
+    silent = one_ear(ear="L", date="2026-03-02").replace({"response": {"b": "null"}})
+    trials = cohort() if spec == "cohort" else pd.concat([*visits, silent])
+    trials = trials.replace({"condition": {"flat": "1", "aid": "2"}})
+    hearing = pd.concat([audiogram(), audiogram(conduction="bone", levels=[5] * 6), audiogram(ear="L", aided=True)])
+    language = write(marker_catalogue(), "marker.po")
+    status = cmcore.write_reports(trials, tmp_path / "out", hearing, spec=spec, language=language, formats="html")
+    assert "жжж" in page_text(status["html"][0]) and english_in(status["html"][0]) == set()
+
+
+def test_each_patient_has_their_own_language_with_its_numbers_and_dates(tmp_path):
+    trials = pd.concat([small(name, date="2026-03-02") for name in "abc"]).assign(count=10)
+    details = pd.DataFrame({"patient": list("abc"), "language": ["Deutsch", None, "en"]})
+    status = cmcore.write_reports(trials, tmp_path, None, details, "brief", language="es", formats="html", jobs=1)
+    german, spanish, english = map(page_text, status["html"])
+    assert all(text in german for text in ("Linkes Ohr", "2. März 2026", "1.600 Darbietungen"))
+    assert "Oído izquierdo" in spanish and "2 mar 2026" in spanish and "1,600 trials" in english
+    assert '<html lang="de">' in Path(status["html"][0]).read_text("utf-8")
+    assert "Informes" in page_text(tmp_path / "index.html")
+
+
+def test_a_clinics_catalogue_may_be_partial_but_may_lose_no_number(write, show):
+    header = 'msgid ""\nmsgstr "Language: fr\\nContent-Type: text/plain; charset=utf-8\\n"\n\n'
+    own = write(header + 'msgid "Right ear"\nmsgstr "Oreille droite"\n', "fr.po")
+    assert "Oreille droite" in show("summary", patient(ears="R"), language=own)
+    with pytest.raises(cmcore.InputError, match=r"fr\.po, line 4: .* must keep its \{gaps\}"):
+        show("summary", patient(), language=write(header + 'msgid "{share}%"\nmsgstr "{part} %"\n', "fr.po"))
+    with pytest.raises(cmcore.InputError, match="expected en, es, de"):
+        show("summary", patient(), language="klingon")

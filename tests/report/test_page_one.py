@@ -1,0 +1,120 @@
+"""What page one and the handout say."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pypdf
+import pytest
+
+import cmcore
+from cmcore.analysis.loss_types import loss_types
+from cmcore.plots.cues import with_cues
+from cmcore.tables.audiograms import check_audiograms
+from cmcore.tables.wording import in_order, shortened
+from tests.analysis.test_verdicts import scoring
+from tests.listeners import audiogram, from_counts, page_text, patient, pdf_pages, small
+from tests.report.small_study import one_ear
+
+CASES = Path(__file__).parent / "cases"
+
+
+def sides(quiet, noise):
+    """Flat gain scores 50% in both."""
+    scores = {("flat", np.inf): 0.5, ("aid", np.inf): quiet, ("flat", 0): 0.5, ("aid", 0): noise}
+    return pd.concat(scoring(score, 40, ear="R", condition=name, snr=snr) for (name, snr), score in scores.items())
+
+
+@pytest.mark.parametrize(
+    ("quiet", "noise", "verdict", "handout"),
+    [
+        (0.8, 0.7, "Better with aid: 50% to 80% in quiet", "about 8 sounds in 10, and 5 before"),
+        (0.5, 0.8, "Better with aid: 50% to 80% in noise", "noise You heard about 8 sounds in 10, and 5 before"),
+        (0.9, 0.3, "Worse with aid: 50% to 30% in noise", "about 3 sounds in 10, and 5 before"),
+        (0.6, 0.45, "No clear change with aid: 50% to 52%", "about 6 sounds in 10. ●●●●●●○○○○ The test found no clear"),
+    ],
+)
+def test_the_verdict_never_claims_more_than_the_whole_ear_shows_and_hides_no_fall(show, quiet, noise, verdict, handout):
+    assert f"Right ear {verdict}" in show("summary", sides(quiet, noise))
+    assert handout in show("handout", sides(quiet, noise))
+
+
+def test_visits_are_a_trend_with_the_best_the_maps_and_the_months_since_activation(show):
+    details = pd.DataFrame({"patient": ["CI-103", "CI-101"], "activation_date": ["1 Feb 2021", "2026-01-05"]})
+    text = show("summary", CASES / "slow-decline.xlsx", patients=details)
+    assert "Decline since 1 Mar 2022: 85% to 53%" in text and "best: 85%" in text
+    assert "1 Mar 2026 61 53% (45 to 61)" in text and "1 Mar 2022 13 85% (79 to 90) ★" in text
+    text = show("conditions, summary, cautions", CASES / "level-changed.xlsx", patients=details)
+    assert "Decline" not in text and "new map" in text and "★" not in text and "E1-E3 switched off" in text
+
+
+def test_silence_in_noise_is_a_caution_on_page_one(show):
+    trials = one_ear().assign(
+        response=lambda rows: rows["response"].mask((rows["snr"] == 0) & (rows["response"] == "b"))
+    )
+    assert "Over 20% of trials had no response: Right ear, flat, at 0 dB SNR (60%)" in show("cautions", trials)
+
+
+def test_one_patients_impression_never_reaches_anothers_report(tmp_path):
+    details = pd.DataFrame(
+        {"patient": list("abc"), "impression": ["first\nview", None, "third view"], "plan": [None, None, "refit"]}
+    ).assign(signed_by=["one signer", None, "other signer"])
+    trials = pd.concat(map(small, "abc"))
+    status = cmcore.write_reports(trials, tmp_path, None, details, "brief", formats="html", jobs=1)
+    texts = [page_text(path) for path in (*status["html"], tmp_path / "index.html")]
+    found = [re.findall("first view|third view|refit|one signer|other signer", text) for text in texts]
+    assert found == [["first view", "one signer"], [], ["third view", "refit", "other signer"], []]
+
+
+@pytest.mark.parametrize(
+    ("air", "bone", "kind"),
+    [(60, 10, "conductive"), (70, 40, "mixed"), (50, 45, "sensorineural"), (50, None, "unknown"), (10, 5, "none")],
+)
+def test_the_type_of_loss_follows_from_the_air_bone_gap(air, bone, kind):
+    curves = [audiogram(levels=[air] * 6), *([audiogram(levels=[bone] * 6, conduction="bone")] if bone else [])]
+    assert loss_types(check_audiograms(pd.concat(curves)).frame)["loss"].tolist() == [kind]
+
+
+def test_each_consonant_lies_at_its_cue_in_any_spelling():
+    rows = with_cues(pd.DataFrame({"stimulus": ["aSHa", "aGa", "aMa"]}))
+    assert rows[["stimulus", "lowest", "highest"]].to_numpy().tolist() == [["aSHa", 1.4, 4.2], ["aGa", 1, 2]]
+
+
+def test_the_handout_is_one_sheet_with_no_ipa_beside_the_report(write, tmp_path):
+    counts = 10 * np.eye(16)
+    counts[2, 1], counts[2, 2], counts[4, 3], counts[4, 4] = 9, 1, 7, 3
+    trials = pd.concat(from_counts(counts, patient="a", ear=ear) for ear in "RL")
+    spec = write(
+        "version: 1\nclinic: {contact: [Tel. 0]}\nsections: [{blocks: [{kind: handout, tips: [Our tip]}]}]", "ours.yaml"
+    )
+    cmcore.write_reports(trials, tmp_path, spec="brief", formats="html")
+    (page,) = pdf_pages(cmcore.write_reports(trials, tmp_path, spec=spec)["pdf"][0])
+    assert all(text in page for text in ("k as in key", "th as in thin", "Our tip", "Tel. 0", "key – tea"))
+    assert not re.search("[θʃðʒ%]|interval|SNR|Get my attention", page)
+    assert (tmp_path / "a.html").exists() and "HTML handout PDF" in page_text(tmp_path / "index.html")
+
+
+def test_a_crowded_page_one_is_still_one_tagged_page_with_a_text_for_each_chart(tmp_path):
+    details = pd.DataFrame({"patient": ["007"], "impression": ["A long impression. " * 30]})
+    hearing = pd.concat([audiogram(), audiogram(ear="L")])
+    (row,) = cmcore.write_reports(patient(), tmp_path, hearing, details, "brief", language="de").itertuples()
+    reader = pypdf.PdfReader(row.pdf)
+
+    def alternatives(node):
+        node = node.get_object()
+        children = node if isinstance(node, list) else [node["/K"]] if isinstance(node, dict) and "/K" in node else []
+        own = [node.get("/Alt")] if isinstance(node, dict) and node.get("/S") == "/Figure" else []
+        return own + [text for child in children for text in alternatives(child)]
+
+    texts = alternatives(reader.trailer["/Root"]["/StructTreeRoot"])
+    assert len(reader.pages) == 1 and reader.trailer["/Root"]["/Lang"] == "de"
+    assert len(texts) == Path(row.html).read_text("utf-8").count("<svg") == 6 and all(len(text) > 20 for text in texts)
+
+
+def test_long_names_stay_apart_and_sort_as_people_count():
+    names = [f"speech_shaped_noise_with_reverberation_program_{number}_again" for number in (2, 10)]
+    assert list(shortened(names, 20).values()) == ["…program_2", "…program_10"]
+    alike = [f"{'a' * 30}{number}{'b' * 30}" for number in range(12)]
+    assert len(set(shortened(alike, 10).values())) == 12 and max(map(len, shortened(alike, 10).values())) <= 10
+    assert in_order(["Program 10", "program 2", "unaided"]) == ["unaided", "program 2", "Program 10"]
