@@ -14,7 +14,7 @@ def loss_types(audiograms: pd.DataFrame) -> pd.DataFrame:
 
 
 def _type(ear: Ear) -> str:
-    both = ear.air.join(ear.bone, how="inner", rsuffix="_bone")
+    both = ear.air.join(ear.bone.add_suffix("_bone"), how="inner")
     gaps = (both["threshold"] - both["threshold_bone"] >= SMALLEST_GAP) & ~both["no_response_bone"]
     conductive = gaps.sum() >= min(2, max(1, len(both)))  # one gap among several frequencies is often an artefact
     raised = both["no_response_bone"] | (both["threshold_bone"] > _NORMAL)

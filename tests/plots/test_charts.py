@@ -53,7 +53,7 @@ def test_masked_and_bone_thresholds_have_their_own_symbols_and_bone_is_not_joine
 
 def test_a_chart_shows_its_true_signature():
     signature = inspect.signature(plots.snr_curve)
-    assert list(signature.parameters) == ["curves", "measure", "ax", "legend"]
+    assert list(signature.parameters) == ["curves", "measure", "ax", "legend", "colour"]
     assert signature.parameters["ax"].default is None and signature.return_annotation is Figure
 
 

@@ -118,8 +118,8 @@ def test_filters_titles_and_captions_come_from_the_spec(show):
 def test_blocks_that_cannot_apply_are_named_in_one_line(show):
     text = show("headline, audiogram, curves, patterns, features", cmcore.read_trials(IOWA / "patient.csv"))
     assert (
-        "Not shown: audiogram (no audiogram was given); score and IT against SNR and confusion patterns (fewer "
-        "than two SNRs); features (no features are known for c" in text
+        "Not shown: Audiogram (no audiogram was given); Score and IT against SNR, Confusion patterns (fewer "
+        "than two SNRs); Features (no features are known for c)." in text
     )
 
 
@@ -141,5 +141,5 @@ def test_other_keys_become_conditions_and_pooling_is_said(show):
         "Worse. With masker flat" in text
         and "fewer syllables" in text
         and "over all SNRs" in text
-        and "pooled over: snr" in text
+        and "pooled over: SNR" in text
     )

@@ -5,7 +5,7 @@ import pytest
 
 from cmcore.analysis.catalogue import TABLES
 from cmcore.spec.model import BLOCKS
-from tests.listeners import audiogram
+from tests.listeners import audiogram, from_counts
 from tests.report.small_study import cohort, one_ear
 
 SAYS = {
@@ -25,8 +25,8 @@ SAYS = {
     "hardest_sounds": ["flat, in quiet Sound Correct Heard as p 50% (27 to 73) b* 50% b 90% (68 to 99) p* 10%"],
     "consistency": ["flat, in quiet. Confused among a few sounds: p."],
     "patterns": ["Responses (%) b p m", "Right ear, aid: the hardest sounds"],
-    "entropy_chart": ["p Right ear flat aid", "Each point is a sound in quiet."],
-    "matched_change": ["flat 60.0%", "aid 80.0%", "Difference +20.0", "240 trials, and none was left out"],
+    "entropy_chart": ["p Right ear, in quiet flat aid", "Each point is a sound."],
+    "matched_change": ["flat aid Difference Score 60.0% 80.0% +20.0 (+6 to +34)", "240 trials, and none was left out"],
     "stimulus_changes": ["p b m", "Right ear: aid minus flat better no clear change"],
     "paired_confusions": ["Responses (%) p b m", "each upper bar is with flat, and each lower with aid"],
     "entropy_change": ["p b m Right ear flat aid"],
@@ -38,9 +38,22 @@ SAYS = {
     "history": ["on 2 Mar 2026, 25 fewer syllables in 100", "5 Jan 2026", "at 0 dB SNR"],
     "reference": [
         "66% were correct, against the group's 80%, which is clearly lower",
-        "group: p (52% errors, against 10%)",
+        "group: p (48% correct, against 90%)",
         "The group is 5 other people",
     ],
+    "conditions": ["Consonants · 3 sounds · 240 trials · SNR (dB): 0 / quiet · flat and aid"],
+    "summary": [
+        "Right ear Better with aid: 40% to 65% in noise",
+        "In quiet: no clear change",
+        "Clearly better with aid: p.",
+    ],
+    "hearing": ["is 45 dB HL, in the moderate range", "Right 0 7 14* 19 21* 20 21* 23 24* NAL-R"],
+    "cautions": ["Cautions. There was no response on 33% of trials."],
+    "impression": ["Impression Plan"],
+    "handout": ["You heard about 6 sounds in 10, and 4 before.", "Sounds that go well m as in moon p as in pen"],
+    "thresholds": ["SNR50 SNR90", "not reached"],
+    "word_scores": ["50% (", "2 of 4", "10 of 12"],
+    "word_list": ["boat coat", "thin fin"],
     "cohort_effect": [
         "Patients: 3. Ears: 3.",
         "+15.0 syllables correct in 100 (95% interval +2.6 to +27.4; p = 0.035)",
@@ -66,6 +79,15 @@ def given(kind):
     if kind == "history":
         visits = pd.concat([one_ear(date="2026-01-05"), one_ear(slips=15, date="2026-03-02")])
         return visits.query("snr == 0 and condition == 'aid'"), {}
+    if kind == "cautions":
+        return from_counts([[20, 0, 0], [0, 20, 20]], ["p", "b", None]), {}
+    if kind == "thresholds":
+        return pd.concat(
+            from_counts([[right, 40 - right], [40 - right, right]], snr=right - 28) for right in (21, 27, 33)
+        ), {}
+    if kind.startswith("word_"):
+        words = {"stimulus": ["boat", "thin", "keg", "rain"], "response": ["coat", "fin", "keg", "rain"]}
+        return pd.DataFrame(words), {}
     if kind == "reference":
         return one_ear(slips=17), {"reference": pd.concat(map(one_ear, "abcde"))}
     return (

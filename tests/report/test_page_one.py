@@ -53,7 +53,9 @@ def test_silence_in_noise_is_a_caution_on_page_one(show):
     trials = one_ear().assign(
         response=lambda rows: rows["response"].mask((rows["snr"] == 0) & (rows["response"] == "b"))
     )
-    assert "Over 20% of trials had no response: Right ear, flat, at 0 dB SNR (60%)" in show("cautions", trials)
+    assert "Over 20% of trials had no response: Right ear, flat, at 0 dB SNR (60%); Right ear, aid" in show(
+        "cautions", trials
+    )
 
 
 def test_one_patients_impression_never_reaches_anothers_report(tmp_path):

@@ -1,5 +1,6 @@
 """What page one says when tests are unlike, share little, or hide a slow decline. The values are made up."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ def test_a_slow_decline_is_a_decline_from_the_best_in_the_report_and_the_index(t
     cmcore.write_reports(books, tmp_path, spec="brief", formats="html", jobs=1)
     for name in ("CI-103_2026-03-01.html", "index.html"):
         text = page_text(tmp_path / name)
-        assert "Decline. Right ear: on 1 Mar 2026, 32 fewer" in text and "the best earlier visit" in text
+        assert re.search("Decline.* 1 Mar 2026, 32 fewer", text) and "the best earlier visit" in text
         assert "85% to 53%" in text and "the first visit" not in text and text.count("Decline") == 1
 
 

@@ -28,13 +28,14 @@ def test_a_report_is_the_same_alone_as_in_a_batch(tmp_path):
     assert page_text(tmp_path / "batch" / "007.html") == alone and "Patient other" not in alone
 
 
-def test_one_failure_stops_no_other_and_leaves_no_stale_report(command, write, tmp_path):
+def test_one_failure_stops_no_other_and_leaves_no_stale_report(command, write, tmp_path, monkeypatch):
     first = write(pd.concat(map(small, "ab")).to_csv(index=False))
     arguments = "-o", tmp_path / "out", "--spec", "brief", "--format", "html"
     assert command("report", first, *arguments)[0] == 0
     old = (tmp_path / "out" / "b.html").read_bytes()
-    track = small("b").assign(snr=lambda rows: rows.index / 10)
-    status, _, said = command("report", write(pd.concat([small("a"), track]).to_csv(index=False)), *arguments)
+    monkeypatch.setattr("cmcore.limits.KEYS_PER_PATIENT", 1)
+    two_ears = pd.concat([small("b"), small("b").assign(ear="R")])
+    status, _, said = command("report", write(pd.concat([small("a"), two_ears]).to_csv(index=False)), *arguments)
     assert status == 1 and 'Failed for "b"' in said and "Failed." in page_text(tmp_path / "out" / "index.html")
     assert sorted(path.name for path in tmp_path.glob("out/[!.]*")) == ["a.html", "b.html.outdated", "index.html"]
     assert (tmp_path / "out" / "b.html.outdated").read_bytes() == old

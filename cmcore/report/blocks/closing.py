@@ -11,7 +11,7 @@ from cmcore.report.sentences import counts_words, opened, sentence
 from cmcore.report.visits import activation_date
 from cmcore.spec.page_one_blocks import Cautions, Impression
 from cmcore.tables.schemas import records
-from cmcore.tables.wording import is_null, percent
+from cmcore.tables.wording import is_null, percent, snr_tick
 
 _LINES = {"audiogram": 2, "strip": 5, None: 11}  # by how much of the page the hearing block took
 
@@ -37,18 +37,7 @@ def _about_tests(context: Context) -> list[tuple[str, str]]:
         is_shown = test.misnamed or test.few_trials or counts_words(test)  # above, or beside the IT
         if not is_null(test.note) and not is_shown:
             found.append(("", sentence(test.note)))
-    rows = context.table("information")
-    rows = rows[rows["date"].isin([test.date for test in tests]) & (rows["no_response_share"] > MUCH_SILENCE)]
-    named = {context.label(test) for test in tests}
-    if others := [
-        f"{label} ({percent(row.no_response_share)})"
-        for row in records(rows)
-        if (label := context.label(row)) not in named
-    ]:
-        listed = "; ".join(others[:4]) + "; …" * (len(others) > 4)
-        found.append(
-            ("", tr("Over {share} of trials had no response: {tests}.", share=percent(MUCH_SILENCE), tests=listed))
-        )
+    found += [("", text) for text in _silence_in_noise(context)]
     if any(test.few_trials and not counts_words(test) for test in tests):
         found.append(
             ("", tr("With under {trials} trials a sound, the scores of single sounds are rough.", trials=FEW_TRIALS))
@@ -59,6 +48,20 @@ def _about_tests(context: Context) -> list[tuple[str, str]]:
     for row in records(details[details["date"].isin([test.date for test in tests])].dropna(subset="notes")):
         found.append((context.label(row, snr=False), tr("The tester noted: {notes}", notes=row.notes)))
     return found
+
+
+def _silence_in_noise(context: Context) -> list[str]:
+    """A headline's own silence has its sentence already. The other SNRs count in a verdict too."""
+    named = []
+    for test in context.tests():
+        rows = context.rows("information", test, ["ear", "condition", "date"]).dropna(subset="snr")
+        rows = rows[(rows["no_response_share"] > MUCH_SILENCE) & (rows["snr"] != test.snr)].sort_values("snr")
+        if len(rows):
+            where = tr("at {snr} dB SNR", snr=" / ".join(map(snr_tick, rows["snr"])))
+            shares = " / ".join(map(percent, rows["no_response_share"]))
+            named.append(", ".join(filter(None, [context.label(test, snr=False), f"{where} ({shares})"])))
+    values = {"share": percent(MUCH_SILENCE), "tests": "; ".join(named)}
+    return [tr("Over {share} of trials had no response: {tests}.", **values)] if named else []
 
 
 @view.register
