@@ -5,6 +5,7 @@ BIN = .venv/bin
 
 demo: .venv/installed pango
 	$(BIN)/cmcore demo -o demo
+	$(BIN)/python -m cmcore.clinic.demo demo/clinic
 
 test: .venv/installed-dev pango
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal

@@ -1,0 +1,1 @@
+"""The local page on which a clinician keeps patients, gives tests and makes reports (docs/testing.md)."""

@@ -1,0 +1,31 @@
+"""A clinic's folder with the demo's simulated patients: python -m cmcore.clinic.demo FOLDER"""
+
+import json
+import sys
+from pathlib import Path
+
+from cmcore.clinic import imports, patients
+from cmcore.clinic.store import Store
+from cmcore.options import TrialOptions
+from cmcore.workflow.demo import FILLED_WORKBOOK, example_files
+
+_LIST = "Practice list (not a clinical list)"
+_WORDS = ["boat", "ship", "cat", "moon", "leaf", "goose", "thin", "red", "chalk", "five"]
+
+
+def make_demo(folder: Path) -> None:
+    """A folder that already has patients is left as it is."""
+    store, examples = Store(folder), example_files()
+    if patients.everyone(store):
+        return
+    for name in ("patients.csv", "audiograms.csv", "trials.csv", FILLED_WORKBOOK, "words.csv", "scores.csv"):
+        upload = imports.receive(store, name, examples[name])
+        understood = imports.understand(imports.path_of(store, upload), TrialOptions())
+        imports.confirm(store, upload, [(own, entry, "add") for own, entry in understood.found], understood.details)
+    with store.change() as change:
+        change.execute("REPLACE INTO word_lists VALUES (?, 'en', ?)", (_LIST, json.dumps(_WORDS)))
+
+
+if __name__ == "__main__":
+    make_demo(Path(sys.argv[1]))
+    print(f"To try the page on simulated patients, run: cmcore clinic {sys.argv[1]}", file=sys.stderr)

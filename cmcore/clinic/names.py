@@ -1,0 +1,93 @@
+"""What the pages call things, in the language being spoken."""
+
+import datetime
+import math
+
+from cmcore.clinic.equipment import Equipment
+from cmcore.messages import mark, tr
+from cmcore.sounds.alphabets import in_phonetic_order, sounds_of
+from cmcore.tables import wording
+
+_EXAMPLES = {
+    # Translators: for this and the next 23, give a word of your language with that sound, and its letters there.
+    "p": mark("p as in pie"),
+    "t": mark("t as in tie"),
+    "k": mark("k as in key"),
+    "f": mark("f as in fan"),
+    "θ": mark("th as in thin"),
+    "s": mark("s as in sun"),
+    "ʃ": mark("sh as in shoe"),
+    "tʃ": mark("ch as in chin"),
+    "h": mark("h as in hat"),
+    "b": mark("b as in boy"),
+    "d": mark("d as in day"),
+    "g": mark("g as in go"),
+    "v": mark("v as in van"),
+    "ð": mark("th as in this"),
+    "z": mark("z as in zoo"),
+    "ʒ": mark("s as in measure"),
+    "dʒ": mark("j as in jam"),
+    "m": mark("m as in moon"),
+    "n": mark("n as in no"),
+    "ŋ": mark("ng as in sing"),
+    "w": mark("w as in wet"),
+    "l": mark("l as in low"),
+    "r": mark("r as in red"),
+    "j": mark("y as in yes"),
+}
+_LETTERS = {"θ": "th", "ʃ": "sh", "tʃ": "ch", "ð": "dh", "ʒ": "zh", "dʒ": "j", "ŋ": "ng", "j": "y"}
+_SPARE_KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
+_CONDITIONS = {
+    "as worn": mark("As worn"),
+    "flat": mark("Flat"),
+    "unaided": mark("Unaided"),
+}
+
+
+def buttons(labels: list[str]) -> list[dict[str, str]]:
+    """For each answer, its letters, an example and its key. Like sounds are side by side."""
+    sounds, ordered = sounds_of(frozenset(labels)), in_phonetic_order(labels)
+    letters = {label: _LETTERS.get(sound, sound) for label, sound in sounds.items() if sound in _EXAMPLES}
+    if len(set(letters.values())) < len(letters):  # as with pa and pi
+        letters = {}
+    spare = (key for key in _SPARE_KEYS if key not in letters.values())
+    return [
+        {
+            "response": label,
+            "letters": letters.get(label, label),
+            "example": tr(_EXAMPLES[sounds[label]]) if sounds.get(label) in _EXAMPLES else "",
+            "key": letters[label] if len(letters.get(label, "")) == 1 else next(spare, ""),
+        }
+        for label in ordered
+    ]
+
+
+def condition(name: str) -> str:
+    """A condition's name. One of the clinic's own stays as it is."""
+    return tr(_CONDITIONS[name]) if name in _CONDITIONS else name
+
+
+def ear(name: str) -> str:
+    return wording.ear_name(name) or tr("No ear given")
+
+
+def snr(value: float) -> str:
+    return tr("Quiet") if value == math.inf else tr("{snr} dB SNR", snr=wording.snr_tick(value))
+
+
+def snr_tick(value: float | None) -> str:
+    return tr("Quiet") if value is None else wording.signed(value)
+
+
+def day(date: object) -> str:
+    """Text that is no ISO date stays as it was typed."""
+    try:
+        return wording.day(datetime.date.fromisoformat(str(date)))
+    except ValueError:
+        return str(date or "")
+
+
+def equipment(own: Equipment) -> str:
+    if own.offsets:
+        return tr("{name}, calibrated {date}", name=own.name, date=day(own.date))
+    return tr("Loudspeaker, not calibrated") if own.loudspeaker else tr("Earphones, not calibrated")

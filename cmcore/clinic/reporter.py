@@ -1,0 +1,156 @@
+"""Makes reports in another process, which stays warm, so that no report delays a sound."""
+
+import contextlib
+import gc
+import json
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from cmcore.clinic import exports, patients
+from cmcore.clinic.store import Row, Store
+from cmcore.files.catalogues import built_in_code, load_language
+from cmcore.messages import speaking
+from cmcore.report.render import describe_failure
+from cmcore.workflow.executors import LocalPool
+from cmcore.workflow.folder import Folder
+from cmcore.workflow.reports import write_reports
+
+Kind = Literal["report", "handout"]
+FOLDERS = {"report": "reports", "handout": "handouts"}
+_OWN_SPECS = {"report": "report.yaml", "handout": "handout.yaml"}
+_SPECS = {"report": "clinical", "handout": "handout"}
+
+
+@dataclass(frozen=True)
+class Order:
+    patient: int
+    kind: Kind = "report"
+
+
+class Reporter:
+    def __init__(self, store: Store) -> None:
+        self._store, self._pool = store, LocalPool(1)
+        self._waiting: OrderedDict[Order, None] = OrderedDict()
+        self._rehearsed: set[str] = set()
+        self._changed, self._closed = threading.Condition(), False
+        self._failures: dict[Order, tuple[int, str]] = {}  # the revision that failed, and why
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def language_for(self, patient: Row) -> str:
+        return built_in_code(patient["details"].get("language", "")) or self._store.setting("language", "en")
+
+    def current(self, patient: Row, kind: Kind) -> Row | None:
+        """The report that has all of a patient's data, if it is there and in the right language."""
+        query = "SELECT * FROM reports WHERE patient = ? AND kind = ? AND revision = ? AND language = ?"
+        found = self._store.rows(query, patient["number"], kind, patient["revision"], self.language_for(patient))
+        return next((row for row in found if all(self.path(row, ending).is_file() for ending in ("pdf", "html"))), None)
+
+    def path(self, report: Row, ending: str) -> Path:
+        return self._store.folder / FOLDERS[report["kind"]] / f"{report['stem']}.{ending}"
+
+    def failure(self, patient: Row, kind: Kind) -> str | None:
+        revision, reason = self._failures.get(Order(patient["number"], kind), (None, None))
+        return reason if revision == patient["revision"] else None
+
+    def order(self, patient: int, kind: Kind = "report", *, urgent: bool = True) -> None:
+        """An order for a report that is current, or for a patient with no visit, comes to nothing."""
+        with self._changed:
+            self._failures.pop(Order(patient, kind), None)
+            self._waiting[Order(patient, kind)] = None
+            self._waiting.move_to_end(Order(patient, kind), last=not urgent)
+            self._changed.notify()
+
+    def catch_up(self) -> None:
+        """Orders each report that is behind its patient's data, so that the list of declines is true."""
+        made = set(map(tuple, self._store.rows("SELECT patient, revision FROM reports WHERE kind = 'report'")))
+        for patient in patients.everyone(self._store):
+            if patient["last_visit"] and (patient["number"], patient["revision"]) not in made:
+                self.order(patient["number"], urgent=False)
+
+    def warm_up(self, test: str) -> None:
+        """Loads and compiles what this test's report will need, while the test is being given."""
+        if test in self._rehearsed:
+            return
+        self._rehearsed.add(test)
+        query = "SELECT condition, coalesce(snr, 'quiet') AS snr, token, stimulus FROM trials WHERE test = ?"
+        planned = pd.DataFrame(map(dict, self._store.rows(f"{query} AND NOT practice", test)))
+        self._pool.submit(_rehearse, planned.dropna(axis=1))
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._pool.shutdown()
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._closed)
+                if self._closed:
+                    return
+                order, _ = self._waiting.popitem(last=False)
+            with contextlib.suppress(Exception):  # a store that cannot be read is reported by the page that waits
+                self._attempt(order, patients.patient_of(self._store, order.patient))
+
+    def _attempt(self, order: Order, patient: Row) -> None:
+        try:
+            self._withdraw(patient)
+            settled = self.current(patient, order.kind) or self.failure(patient, order.kind)
+            if patient["last_visit"] and not settled:
+                self._make(patient, order.kind)
+        except Exception as error:
+            reason = str(error) if isinstance(error, _Failed) else describe_failure(error)
+            self._failures[order] = patient["revision"], reason
+
+    def _withdraw(self, patient: Row) -> None:
+        """Marks as outdated the files of a visit that has been left out, and those under an ID since corrected."""
+        dates = patients.visit_dates(self._store, patient["number"])
+        for report in self._store.rows("SELECT rowid, * FROM reports WHERE patient = ?", patient["number"]):
+            if report["date"] not in dates or report["id"] != patient["id"]:
+                paths = [self.path(report, ending) for ending in ("pdf", "html")]
+                Folder(paths[0].parent).publish(report["stem"], {}, stale=[path.name for path in paths])
+                with self._store.change() as change:
+                    change.execute("DELETE FROM reports WHERE rowid = ?", (report["rowid"],))
+
+    def _make(self, patient: Row, kind: Kind) -> None:
+        folder, number, language = self._store.folder, patient["number"], self.language_for(patient)
+        with speaking(load_language(language)):
+            files = exports.files_of(self._store, [patient])
+        own_spec = folder / _OWN_SPECS[kind]
+        options = {"language": language, "spec": own_spec if own_spec.is_file() else _SPECS[kind]}
+        job = self._pool.submit(_write, files, folder / "data" / str(number), folder / FOLDERS[kind], options)
+        stem, summary = job.result()
+        about = number, kind, patient["last_visit"], patient["revision"], language, patient["id"]
+        with self._store.change() as change:
+            change.execute("REPLACE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*about, stem, json.dumps(summary)))
+
+
+class _Failed(Exception):
+    """Its message is ready to be shown."""
+
+
+def _write(files: Mapping[str, bytes], data: Path, output: Path, options: dict[str, Any]) -> tuple[str, object]:
+    """Runs in the worker, and gives the report's name and its line of the index."""
+    Folder(data).publish("data", files, stale=[exports.AUDIOGRAMS], edition=str(sorted(files)))
+    audiograms = data / exports.AUDIOGRAMS if exports.AUDIOGRAMS in files else None
+    status = write_reports(data / exports.TRIALS, output, audiograms, data / exports.PATIENTS, jobs=1, **options)
+    if status["status"].item() != "written":
+        raise _Failed(status["error"].item())
+    stem = Path(status["pdf"].item()).stem
+    return stem, next(record.about["summary"] for record in Folder(output).records() if record.key == stem)
+
+
+def _rehearse(planned: pd.DataFrame) -> None:
+    """Runs in the worker. The answers are made up, name nobody, and are thrown away."""
+    answers = planned["stimulus"].where(planned.index % 4 > 0, planned["stimulus"].shift(-1))
+    audiogram = pd.DataFrame({"patient": "rehearsal", "ear": "R", "frequency": [500, 1000, 2000], "threshold": 40})
+    with tempfile.TemporaryDirectory() as scratch:
+        write_reports(planned.assign(patient="rehearsal", ear="R", response=answers), scratch, audiogram, jobs=1)
+    gc.collect()

@@ -1,0 +1,1 @@
+"""The page's scripts and styles, which are served as they are."""

@@ -1,0 +1,45 @@
+// Plays the calibration noise. A reading belongs to the step that was played, so a new step clears it.
+
+import { complain, pause, say, send, words } from "./ask.js";
+import { arm, stop, whenStopped } from "./player.js";
+
+const form = document.querySelector("#calibration");
+const LISTEN_MILLISECONDS = 500; // before the next step up
+let busy = false;
+
+form.querySelector("[data-stop]").onclick = whenStopped(() => {});
+
+function showKind() {
+  stop();
+  const loudspeaker = form.elements.kind.value === "loudspeaker";
+  for (const line of form.querySelectorAll("[data-side]")) {
+    line.hidden = line.disabled = loudspeaker !== (line.dataset.side === "both");
+  }
+}
+form.addEventListener("change", (event) => event.target.name === "kind" && showKind());
+showKind();
+
+form.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-change]");
+  if (!button || busy) return;
+  const line = button.closest("[data-side]");
+  const side = line.dataset.side;
+  const played = form.elements[`step ${side}`];
+  const step = Number(played.value) + Number(button.dataset.change);
+  busy = true;
+  stop();
+  const play = arm();
+  try {
+    const response = await send(`${words.root}calibration/sound`, { side, step });
+    if (await play(await response.arrayBuffer())) {
+      if (played.value !== String(step)) form.elements[`reading ${side}`].value = "";
+      played.value = step;
+      line.querySelector("[data-change='1']").disabled = false;
+      say(null);
+      await pause(LISTEN_MILLISECONDS);
+    }
+  } catch (error) {
+    complain(error);
+  }
+  busy = false;
+});

@@ -1,0 +1,74 @@
+// What any page may have: forms, a place to drop a file, a search box, and results that are on their way.
+
+import { ask, complain, pause, renew, say, send, words } from "./ask.js";
+
+let unsaved = false;
+addEventListener("input", (event) => (unsaved ||= Boolean(event.target.closest("[data-guarded]"))));
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+async function follow(request, busy) {
+  say(null);
+  busy.setAttribute("aria-busy", "true");
+  try {
+    const response = await request;
+    const next = response.status === 204 ? location.pathname : (await response.json()).go;
+    unsaved &&= !busy.matches("[data-guarded]");
+    if (next === location.pathname) location.reload();
+    else location.assign(next);
+    await pause(3000); // so that a second click sends nothing while the next page loads
+  } catch (error) {
+    complain(error);
+  }
+  busy.removeAttribute("aria-busy");
+}
+
+// A refused form keeps all that was typed into it.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.send) return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy") || (form.dataset.sure && !confirm(form.dataset.sure))) return;
+  follow(send(form.dataset.send, new FormData(form, event.submitter)), form);
+});
+addEventListener("change", (event) => event.target.closest("[data-at-once]")?.requestSubmit());
+
+const zone = document.querySelector("[data-drop]");
+function upload(files) {
+  if (files.length > 1) return say(zone.dataset.one);
+  if (files.length === 0) return;
+  if (files[0].size > Number(zone.dataset.most)) return say(words.tooLarge);
+  const query = new URLSearchParams({ name: files[0].name, for: zone.dataset.drop });
+  follow(ask(`${words.root}files?${query}`, files[0]), zone);
+}
+zone?.addEventListener("change", (event) => {
+  upload([...event.target.files]);
+  event.target.value = "";
+});
+for (const name of ["dragover", "dragleave", "drop"]) {
+  addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault(); // or the browser would leave the page for the file
+    zone?.classList.toggle("over", name === "dragover");
+    if (zone && name === "drop") upload(event.dataTransfer.files);
+  });
+}
+
+const search = document.querySelector("[data-filter]");
+function filter() {
+  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  for (const row of search ? document.querySelectorAll(search.dataset.filter) : []) {
+    row.hidden = !plain(row.cells[0].textContent).includes(plain(search.value.trim()));
+  }
+}
+search?.addEventListener("input", filter);
+
+try {
+  while (document.querySelector("[data-waiting]")) {
+    await pause(1000);
+    await renew(await ask(location.pathname), "[data-renewed]");
+    filter();
+  }
+} catch (error) {
+  complain(error);
+}

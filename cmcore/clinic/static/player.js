@@ -1,0 +1,64 @@
+// Plays what the server made, sample for sample. Nothing here can make a sound louder.
+
+import { Refused, pause, words } from "./ask.js";
+
+const FADE_SECONDS = 0.01;
+let context = null;
+let playing = null;
+let stops = 0;
+
+// Call this in a click or a key press. The device then stays open, so that it swallows no onset.
+// What it returns plays a sound, unless `stop` has been called in the meantime.
+export function arm() {
+  if (context === null) {
+    context = new AudioContext({ sampleRate: 48000, latencyHint: "playback" });
+    const silence = new ConstantSourceNode(context, { offset: 0 });
+    silence.connect(context.destination);
+    silence.start();
+  }
+  const resumed = context.resume();
+  const armedAt = stops;
+  return async (bytes) => {
+    const buffer = await context.decodeAudioData(bytes);
+    await Promise.race([resumed, pause(3000)]);
+    if (context.state !== "running") throw new Refused(words.silent, 400);
+    await playing?.ended;
+    return armedAt === stops ? start(buffer) : null;
+  };
+}
+
+// `heardAt` is when the sound leaves the device, on the clock of `performance.now()`.
+function start(buffer) {
+  const source = new AudioBufferSourceNode(context, { buffer });
+  const fade = new GainNode(context);
+  source.connect(fade).connect(context.destination);
+  const ended = new Promise((done) => (source.onended = done)).then(() => {
+    fade.disconnect();
+    playing = null;
+    document.body.classList.remove("playing");
+  });
+  source.start();
+  document.body.classList.add("playing");
+  const heardAt = performance.now() + 1000 * (context.baseLatency + (context.outputLatency ?? 0));
+  playing = { source, fade, ended, heardAt };
+  return playing;
+}
+
+export function stop() {
+  stops += 1;
+  if (playing === null) return;
+  playing.fade.gain.setTargetAtTime(0, context.currentTime, FADE_SECONDS / 5);
+  playing.source.stop(context.currentTime + 2 * FADE_SECONDS);
+}
+
+// Escape, a page that is hidden, and earphones that are pulled out all stop the sound.
+export function whenStopped(then) {
+  const halt = () => {
+    stop();
+    then();
+  };
+  addEventListener("keydown", (event) => event.key === "Escape" && halt(), { capture: true });
+  document.addEventListener("visibilitychange", () => document.hidden && halt());
+  navigator.mediaDevices?.addEventListener("devicechange", halt);
+  return halt;
+}

@@ -1,0 +1,171 @@
+// The syllable test. The server says where it stands, and this shows that, plays sounds and sends answers.
+
+import { ask, complain, pause, say, send, show } from "./ask.js";
+import { arm, stop, whenStopped } from "./player.js";
+
+const page = document.querySelector("#test");
+const address = page.dataset.test;
+const lead = 1000 * Number(page.dataset.lead);
+// An answer waits here until the server has stored it, so that it outlives a reload or a restart.
+const UNSENT = `unsent ${address.split("/").pop()}`;
+
+let state = null;
+let running = false; // whether trials follow one another
+let onset = null; // of the syllable that can be answered now
+let busy = false;
+
+const inTrials = () => ["practice", "test"].includes(state.stage);
+
+function draw() {
+  if (state === null) return;
+  const panel = inTrials() ? (running ? "answers" : "paused") : state.stage;
+  const when = state.stage === "practice" ? "practice" : state.done ? "begun" : "fresh";
+  for (const own of page.querySelectorAll("[data-panel]")) own.hidden = own.dataset.panel !== panel;
+  for (const own of page.querySelectorAll("[data-when]")) own.hidden = !own.dataset.when.includes(when);
+  show(state);
+  Object.assign(document.querySelector("#bar"), { max: state.total, value: state.done });
+  page.querySelector("[data-do=lift]").hidden = state.limit !== "cap";
+  page.classList.toggle("open", onset !== null);
+  page.toggleAttribute("data-busy", busy);
+  for (const button of page.querySelectorAll("[data-do]")) button.ariaDisabled = String(!allowed(button.dataset.do));
+}
+
+function allowed(action) {
+  if (action === "pause") return true;
+  const needs = {
+    louder: state.heard && !state.limit,
+    settle: state.heard,
+    side: state.side_played,
+    answer: onset !== null,
+    replay: onset !== null,
+  };
+  return !busy && Boolean(needs[action] ?? !(action in needs));
+}
+
+async function step(name, fields) {
+  const response = await send(`${address}/${name}`, fields);
+  const sounded = response.headers.get("X-State");
+  const result = sounded ? await response.arrayBuffer() : await response.json();
+  state = sounded ? JSON.parse(sounded) : result;
+  say(state.warning);
+  return result;
+}
+
+async function sendUnsent() {
+  const unsent = localStorage.getItem(UNSENT);
+  if (unsent === null) return;
+  try {
+    await step("answer", JSON.parse(unsent));
+  } catch (error) {
+    if ([400, 409].includes(error.status)) localStorage.removeItem(UNSENT); // that trial has another answer
+    throw error;
+  }
+  localStorage.removeItem(UNSENT);
+}
+
+// The level cannot rise again until its sample has been heard to the end.
+async function sample(play) {
+  const bytes = await step("sample");
+  draw();
+  await (await play(bytes))?.ended;
+}
+
+// No answer is taken before the syllable starts, so a double tap cannot answer the next trial.
+async function present(play) {
+  onset = null;
+  draw();
+  const sound = running && (await play(await step("play", { position: state.position })));
+  if (!sound) return;
+  await Promise.race([pause(sound.heardAt + lead - performance.now()), sound.ended]);
+  if (running) onset = sound.heardAt + lead;
+}
+
+const then = (first, second) => async (play) => {
+  await first();
+  await second(play);
+};
+
+const actions = {
+  sample,
+  louder: then(() => step("louder", { step: state.step }), sample),
+  softer: then(() => step("softer", { step: state.step }), sample),
+  quiet: () => step("quiet"),
+  lift: () => step("lift"),
+  side: async (play, side) => {
+    await step("side", { side });
+    if (state.stage === "sides" && !state.warning) await sample(play);
+  },
+  ready: () => step("ready", { block: state.block }),
+  settle: () => step("settle", { step: state.step }),
+  unsettle: () => step("unsettle"),
+  skip: () => step("skip"),
+  finish: then(sendUnsent, () => step("finish")),
+  run: async (play) => {
+    running = true;
+    await sendUnsent();
+    running &&= inTrials();
+    await present(play);
+  },
+  replay: present,
+  answer: async (play, response) => {
+    const { stage, position } = state;
+    localStorage.setItem(UNSENT, JSON.stringify({ position, response, ms: Math.round(performance.now() - onset) }));
+    onset = null;
+    await sendUnsent();
+    running &&= state.stage === stage && state.position === position + 1;
+    await present(play);
+  },
+};
+
+async function attempt(work) {
+  busy = true;
+  draw();
+  try {
+    await work();
+  } catch (error) {
+    halt();
+    complain(error);
+    await refresh().catch(() => {});
+  }
+  busy = false;
+  draw();
+}
+
+async function refresh() {
+  state = await (await ask(`${address}/state`)).json();
+}
+
+const halt = whenStopped(() => {
+  running = false;
+  onset = null;
+  draw();
+});
+
+function press(button) {
+  const action = button.dataset.do;
+  if (action === "pause") return halt();
+  if (!allowed(action) || (button.dataset.sure && !confirm(button.dataset.sure))) return;
+  if (action === "answer") button.animate({ background: "#10274f", color: "#fff", offset: 0 }, 450);
+  if (action === "replay") stop();
+  const play = arm();
+  attempt(() => actions[action](play, button.value));
+}
+
+addEventListener("click", (event) => {
+  const button = event.target.closest("[data-do]");
+  if (button && event.detail > 0) button.blur(); // so that Space and Enter keep their meanings after a tap
+  if (button) press(button);
+});
+
+const KEYS = { " ": "[data-do=replay], [data-do=sample]", ArrowUp: "[data-do=louder]", ArrowDown: "[data-do=softer]" };
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const focused = document.activeElement.closest("button, a")?.checkVisibility();
+  const keys = focused ? { ...KEYS, " ": ":not(*)" } : { ...KEYS, Enter: "[data-do=run]" };
+  const selector = keys[event.key] ?? `[data-key="${CSS.escape(event.key.toLowerCase())}"]`;
+  const button = page.querySelector("[data-panel]:not([hidden])")?.querySelector(selector);
+  if (button || (event.repeat && event.key === "Enter")) event.preventDefault();
+  if (button && !event.repeat) press(button);
+});
+
+attempt(then(refresh, sendUnsent));

@@ -1,0 +1,147 @@
+"""A clinic on a real port, with plainly synthetic recordings: each "syllable" is a tone of its own pitch."""
+
+import contextlib
+import io
+import json
+import threading
+import zipfile
+from unittest import mock
+
+import httpx
+import numpy as np
+import pandas as pd
+import soundfile
+
+from cmcore.clinic.server import opened
+
+SOUNDS = ["pa", "ta", "ka", "fa", "tha", "sa", "sha", "ba", "da", "ga", "va", "dha", "za", "zha", "ma", "na"]
+TALKERS = ("f1", "m1")
+PITCHES = {
+    f"{sound}_{talker}": 400 + 100 * place + 50 * own
+    for place, sound in enumerate(SOUNDS)
+    for own, talker in enumerate(TALKERS)
+}
+SMALL = {"ear": "R", "sounds": SOUNDS[:3], "snrs": "quiet", "conditions": "flat", "repeats": 2, "tokens": 2}
+
+
+def tone(hertz, seconds=0.13, rate=16_000):
+    times = np.arange(round(seconds * rate)) / rate
+    return 0.3 * np.sin(2 * np.pi * hertz * times) * np.sin(np.pi * times / seconds) ** 0.5
+
+
+def write_tones(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, hertz in PITCHES.items():
+        soundfile.write(folder / f"{name}.wav", tone(hertz), 16_000)
+    return folder
+
+
+def token_in(stereo):
+    """Which tone a sound holds, by listening alone."""
+    spectrum = np.abs(np.fft.rfft(stereo.sum(axis=1), 96_000))
+    return max(PITCHES, key=lambda name: spectrum[2 * PITCHES[name]])
+
+
+def sound_of(response):
+    assert response.status_code == 200, response.text
+    return soundfile.read(io.BytesIO(response.content), dtype="float32")[0]
+
+
+@contextlib.contextmanager
+def running(folder, sounds=None, **options):
+    with opened(folder, sounds=sounds, **options) as server:
+        thread = threading.Thread(target=server.run)
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+            thread.join()
+
+
+class Clinician(httpx.Client):
+    """Sends what the page's scripts send."""
+
+    def __init__(self, address):
+        super().__init__(base_url=address, trust_env=False, timeout=120, verify=False)  # there is no TLS to set up
+
+    def do(self, path, **fields):
+        response = self.post(path, data=fields)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def go(self, path, **fields):
+        return self.do(path, **fields)["go"].removeprefix(self.base_url.path)
+
+    def refusal(self, path, **fields):
+        response = self.post(path, data=fields)
+        assert response.is_client_error or response.status_code == 507, response.text
+        return response.json()["error"]
+
+    def add(self, patient_id="007", **details):
+        return self.go("patients/new", id=patient_id, **details)
+
+    def audiogram(self, patient, date="2026-01-05", **ears):
+        hertz = (250, 500, 1000, 2000, 4000, 8000)
+        cells = {f"{ear} air {own}": level for ear, levels in ears.items() for own, level in zip(hertz, levels)}
+        return self.go(f"{patient}/audiogram", date=date, **cells)
+
+    def calibrate(self, right=70, left=70):
+        """At −40 dBFS."""
+        self.go("calibration", name="Booth", **{"step R": 10, "step L": 10, "reading R": right, "reading L": left})
+        return "calibrated Booth"
+
+    def begin(self, patient, equipment="earphones", **design):
+        return self.go(f"{patient}/syllables", equipment=equipment, **(SMALL | design))
+
+    def state(self, test):
+        return self.get(f"{test}/state").json()
+
+    def advance(self, test, until=("test", "finished")):
+        """Through the sides, the level and the practice, as quietly as can be."""
+        while (state := self.state(test))["stage"] not in until:
+            if state["stage"] == "sides":
+                self.do(f"{test}/side", side="LR"[np.abs(sound_of(self.post(f"{test}/sample"))).max(axis=0).argmax()])
+            elif state["stage"] == "level":
+                self.post(f"{test}/sample")
+                self.do(f"{test}/settle", step=state["step"])
+            else:
+                self.do(f"{test}/{'ready' if state['stage'] == 'ready' else 'skip'}", block=state["block"])
+        return state
+
+    def loudest(self, test):
+        """Raises the level as far as it will go, and gives the state and each sample on the way."""
+        samples = []
+        while True:
+            response = self.post(f"{test}/sample")
+            state = json.loads(response.headers["X-State"])
+            samples.append(sound_of(response))
+            if self.post(f"{test}/louder", data={"step": state["step"]}).is_error:
+                return state, samples
+
+    def listen(self, test, answer=lambda token: token.partition("_")[0], most=10_000):
+        """Answers by ear, and gives each token heard, with its answer."""
+        given, state = [], self.advance(test)
+        while state["stage"] != "finished" and len(given) < most:
+            token = token_in(sound_of(self.post(f"{test}/play", data={"position": state["position"]})))
+            given.append((token, answer(token)))
+            state = self.do(f"{test}/answer", position=state["position"], response=given[-1][1], ms=900)
+            state = state if state["stage"] == "test" else self.advance(test)
+        return given
+
+    def drop(self, path, patient_id=""):
+        response = self.post("files", params={"name": path.name, "for": patient_id}, content=path.read_bytes())
+        return response.json()["go"].removeprefix(self.base_url.path).partition("?")[0]
+
+    def exported(self, name="trials.csv", patient=""):
+        archive = zipfile.ZipFile(io.BytesIO(self.get(f"{patient}/export".lstrip("/")).content))
+        if name not in archive.namelist():
+            return pd.DataFrame()
+        return pd.read_csv(archive.open(name), dtype="str", keep_default_na=False)
+
+
+def serve_without_reports(folder, sounds, pipe):
+    """For a process that is going to be killed."""
+    with mock.patch("cmcore.clinic.server.Reporter"), opened(folder, sounds=sounds) as server:
+        pipe.send(server.address)
+        server.run()

@@ -1,0 +1,242 @@
+import itertools
+import json
+import shutil
+import subprocess
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from cmcore import audio
+from cmcore.analysis.levels import decibels
+from cmcore.clinic import design, giving, sitting
+from cmcore.clinic.recordings import library_in
+from tests.clinic.serving import SOUNDS, Clinician, running, sound_of, token_in, write_tones
+
+SLOPING = (20, 25, 35, 55, 70, 75)
+
+
+def dbfs(channel):
+    return audio.loudest_level(audio.a_weighted(channel))
+
+
+def test_the_export_is_what_was_heard_and_answered_without_the_practice(page):
+    test = page.begin(page.add(), ear="L", snrs=["quiet", 6])
+    page.advance(test, until=["practice"])
+    for position in range(3):
+        assert not sound_of(page.post(f"{test}/play", data={"position": position}))[:, 1].any()
+        page.do(f"{test}/answer", position=position, response="ka", ms=1)
+    page.post(f"{test}/play", data={"position": 3})
+    answers = itertools.cycle(["pa", "ta", "NR"])
+    given, rows = page.listen(test, lambda token: next(answers)), page.exported()
+    assert list(zip(rows["token"], rows["response"])) == given and len(given) == 12
+    assert rows["replays"].tolist() == ["1"] + ["0"] * 11 and set(rows["response_ms"]) == {"900"}
+    assert set(rows["SNR"]) == {"quiet", "6"} and set(rows["ear"]) == {"L"}
+    assert set(rows["calibrated"]) == {"no"} and all(np.isnan(decibels(level)) for level in rows["level"])
+
+
+def test_the_thesis_has_448_balanced_trials_of_28_tokens_and_then_table_3_3(page, server, tones):
+    thesis = design.presets(library_in(tones))["thesis"]
+    assert "tha" not in thesis.sounds and "dha" not in thesis.sounds
+    trials = design.first_sitting(thesis, library_in(tones))
+    assert Counter(Counter((trial.token, trial.snr) for trial in trials).values()) == {4: 112}
+    assert len({trial.token for trial in trials}) == 28 and {trial.snr for trial in trials} == {None, 12, 6, 0}
+
+    patient, store = page.add(), server.clinic.store
+    page.audiogram(patient, R=SLOPING)
+    test = page.begin(patient, sounds=SOUNDS[:5], tokens=1, repeats=4, conditions=["flat", "NAL-R"], snrs=["quiet", 0])
+    seen = Counter()
+    with store.change() as change:  # the nth sound gets n errors in four
+        for row in change.execute("SELECT rowid, * FROM trials WHERE NOT practice").fetchall():
+            seen[cell := (row["condition"], row["snr"], row["stimulus"])] += 1
+            response = "NR" if seen[cell] <= SOUNDS.index(row["stimulus"]) else row["stimulus"]
+            change.execute("UPDATE trials SET response = ? WHERE rowid = ?", (response, row["rowid"]))
+        change.execute("UPDATE trials SET response = '' WHERE practice")
+        change.execute("UPDATE tests SET finished = 1, date = '2026-01-05'")
+    second = page.go(test.replace("syllables", "tests") + "/second").partition("/")[2]
+    added = Counter(map(tuple, store.rows("SELECT condition, snr, stimulus FROM trials WHERE test = ?", second)))
+    for snr in (None, 0):
+        assert [added["flat", snr, sound] for sound in SOUNDS[:5]] == [1, 2, 5, 6, 6]
+        assert [added["NAL-R", snr, sound] for sound in SOUNDS[:5]] == [2, 2, 5, 6, 6]
+    assert store.one("SELECT date FROM tests WHERE id = ?", second)[0] == "2026-01-05"
+    assert "has one already" in page.refusal(test.replace("syllables", "tests") + "/second")
+
+
+def test_the_other_presets_and_what_they_can_find(tones, tmp_path):
+    presets = design.presets(library_in(tones))
+    assert (presets["five"].trials, design.minutes(80), presets["iowa"].trials) == (80, 5, 120)
+    assert design.detectable(presets["five"]) == 24 and design.detectable(presets["thesis"]) == 12
+    for name in ("pa_f1.wav", "ta_f1.wav"):
+        shutil.copy(tones / name, tmp_path)
+    assert design.presets(library_in(tmp_path))["iowa"] == ["k", "ʃ", "b", "d", "v", "z", "n", "m"]
+
+
+def test_conditions_run_in_mirrored_balanced_blocks_whose_order_turns(tones):
+    chosen = design.Design(sounds=SOUNDS[:4], repeats=4, snrs=[None, 0], conditions=["flat", "NAL-R"])
+    trials, orders = design.first_sitting(chosen, library_in(tones)), []
+    for turn in (0, 1):
+        played = design.in_blocks(trials, turn, np.random.default_rng(turn))
+        orders.append([condition for condition, _ in itertools.groupby(trial.condition for trial in played)])
+        for half in (played[:32], played[32:]):
+            assert Counter(Counter((own.condition, own.snr, own.token) for own in half).values()) == {1: 32}
+        assert [trial.block for trial in played] == [0] * 16 + [1] * 32 + [2] * 16
+    assert orders == [["NAL-R", "flat", "NAL-R"], ["flat", "NAL-R", "flat"]]
+
+
+def test_practice_uses_other_tokens_where_there_are_any(tones):
+    chosen, library = design.Design(sounds=SOUNDS[:2], repeats=4, tokens=1), library_in(tones)
+    assert design.chosen_recordings(chosen, library, "pa") != [design.practice_recording(chosen, library, "pa")]
+
+
+def test_the_level_starts_quiet_rises_2_db_only_once_heard_and_never_clips(page):
+    patient = page.add()
+    page.audiogram(patient, R=SLOPING)
+    test = page.begin(patient, conditions="NAL-R", snrs=["quiet", -12])
+    page.advance(test, until=["level"])
+    assert "first" in page.refusal(f"{test}/louder", step=0) and "first" in page.refusal(f"{test}/settle", step=0)
+    state, samples = page.loudest(test)
+    levels = [dbfs(sample[:, 1]) for sample in samples]
+    assert levels[0] < -58 and np.allclose(np.diff(levels), 2, atol=0.001) and state["limit"] == "clipping"
+    assert page.post(f"{test}/louder", data={"step": 0}).status_code == 409
+    assert "dB" not in state["level"]
+    page.do(f"{test}/settle", step=state["step"])
+    peaks = []
+    while (state := page.advance(test))["stage"] == "test":
+        sound = sound_of(page.post(f"{test}/play", data={"position": state["position"]}))
+        peaks.append(audio.peak_level(sound))
+        assert dbfs(sound[:, 1]) < levels[-1] + 0.001
+        page.do(f"{test}/answer", position=state["position"], response="NR", ms=1)
+    assert len(peaks) == 12 and -3 < max(peaks) < -1
+
+
+def test_calibration_gives_true_levels_and_caps_them_until_the_cap_is_lifted(page):
+    noise = sound_of(page.post("calibration/sound", data={"side": "R", "step": 10}))
+    assert not noise[:, 0].any() and audio.rms_level(audio.a_weighted(noise[:, 1])) == pytest.approx(-40, abs=0.01)
+    assert "distortion" in page.refusal("calibration/sound", side="R", step=30)
+    test = page.begin(page.add(), page.calibrate(right=70, left=73), ear="both", snrs=0)
+    page.advance(test, until=["level"])
+    state, samples = page.loudest(test)
+    in_ears = [dbfs(samples[-1][:, 0]) + 113, dbfs(samples[-1][:, 1]) + 110]
+    assert dbfs(samples[0][:, 1]) + 110 < 42 and 83 < in_ears[0] <= 85 and in_ears[0] == pytest.approx(in_ears[1])
+    assert state["limit"] == "cap" and "85 dBA" in page.refusal(f"{test}/louder", step=state["step"])
+    page.do(f"{test}/lift")
+    assert page.loudest(test)[0]["limit"] == "clipping"
+
+
+def test_a_calibrated_trial_records_the_level_that_it_was_played_at(page):
+    test = page.begin(page.add(), page.calibrate())
+    page.listen(test, most=2)
+    page.do(f"{test}/unsettle")
+    page.do(f"{test}/louder", step=0)
+    loudest = dbfs(sound_of(page.post(f"{test}/sample"))[:, 1]) + 110
+    page.listen(test)
+    rows = page.exported()
+    assert rows["level"].tolist() == ["40 dBA"] * 2 + ["42 dBA"] * 4 and loudest == pytest.approx(42, abs=0.01)
+    assert set(rows["calibrated"]) == {"yes"} and set(rows["cap_lifted"]) == {"no"}
+
+
+def test_a_reading_out_of_range_and_an_old_calibration_are_not_used(page, server):
+    fields = {"kind": "loudspeaker", "name": "Booth", "step both": 5}
+    assert "60 to 90" in page.refusal("calibration", **fields, **{"reading both": 45})
+    name, patient = page.calibrate(), page.add()
+    with server.clinic.store.change() as change:
+        change.execute("UPDATE equipment SET calibration = json_set(calibration, '$.date', '2020-01-01')")
+    with pytest.raises(AssertionError, match="equipment have changed"):
+        page.begin(patient, name)
+
+
+def test_swapped_earphones_stop_the_test_and_each_change_of_condition_asks_first(page):
+    test = page.begin(page.add(), conditions=["flat", "as worn"])
+    wrong = "RL"[np.abs(sound_of(page.post(f"{test}/sample"))).max(axis=0).argmax()]
+    state = page.do(f"{test}/side", side=wrong)
+    assert state["stage"] == "sides" and "right way round" in state["warning"]
+    assert page.post(f"{test}/play", data={"position": 0}).status_code == 409
+    first = page.advance(test)
+    for position in range(first["position"], first["position"] + 3):
+        page.post(f"{test}/play", data={"position": position})
+        state = page.do(f"{test}/answer", position=position, response="pa", ms=1)
+    assert state["stage"] == "ready" and state["wear"] != first["wear"]
+    assert page.post(f"{test}/play", data={"position": state["position"]}).status_code == 409
+    assert page.advance(test, until=["level"])["step"] == 0
+
+
+def test_a_test_that_was_left_starts_quiet_again_and_keeps_its_answers(page, monkeypatch):
+    test = page.begin(page.add(), "loudspeaker")
+    page.advance(test, until=["level"])
+    page.post(f"{test}/sample")
+    page.do(f"{test}/louder", step=0)
+    page.listen(test, most=2)
+    with monkeypatch.context() as later:
+        later.setattr(giving, "IDLE_SECONDS", 0)
+        page.do(f"{test}/ready", block=0)
+    assert [page.state(test)[name] for name in ("stage", "step", "done")] == ["level", 0, 2]
+
+
+def test_an_answer_counts_once_and_only_for_the_trial_that_was_played(page):
+    test = page.begin(page.add())
+    position = page.advance(test)["position"]
+    answer = {"position": position, "response": "ta", "ms": 1}
+    assert page.post(f"{test}/answer", data=answer).status_code == 409
+    state = page.post(f"{test}/play", data={"position": position}).headers["X-State"]
+    assert not {"token", "stimulus", "snr"} & json.loads(state).keys()
+    assert "answers" in page.refusal(f"{test}/answer", **answer | {"response": "ma"})
+    assert [page.do(f"{test}/answer", **answer)["done"] for _ in range(2)] == [1, 1]
+    assert page.post(f"{test}/answer", data=answer | {"response": "pa"}).status_code == 409
+    assert page.exported().empty
+    page.do(f"{test}/finish")
+    assert page.exported()["response"].tolist() == ["ta"]
+    assert "ended early" in page.exported("patients.csv")["cautions"][0]
+
+
+def test_a_test_goes_on_with_its_own_sounds_after_a_restart_without_the_files(tmp_path, server):
+    with running(tmp_path / "own", write_tones(tmp_path / "tones")) as first, Clinician(first.address) as page:
+        test = page.begin(page.add(), snrs=12)
+        position = page.advance(test)["position"]
+        before = sound_of(page.post(f"{test}/play", data={"position": position}))
+    shutil.rmtree(tmp_path / "tones")
+    sitting.stored_sounds.cache_clear()
+    with running(tmp_path / "own") as second, Clinician(second.address) as page:
+        after = sound_of(page.post(f"{test}/play", data={"position": position}))
+    assert np.array_equal(before, after) and token_in(after)[:2] in SOUNDS and first.address != second.address
+
+
+def test_cross_hearing_and_the_prescription_follow_the_audiogram(page):
+    patient = page.add()
+
+    def estimate(**chosen):
+        fields = {"sounds": SOUNDS, "snrs": "quiet", "repeats": 5, "tokens": 2, "equipment": "earphones"}
+        return page.post(f"{patient}/syllables/estimate", data=fields | {"conditions": "flat"} | chosen).json()
+
+    assert "needs unaided thresholds" in estimate(ear="R", conditions="NAL-R")["error"]
+    page.audiogram(patient, R=[45] * 6, L=[10] * 6)
+    assert estimate(ear="R")["warnings"] == [] and estimate(ear="R")["size"] == "About 5 minutes"
+    page.audiogram(patient, R=[45, 45, 45, 50, 45, "NR"], L=[10] * 5)
+    assert "Cross-hearing" in estimate(ear="R")["warnings"][0] and estimate(ear="L")["warnings"] == []
+    page.listen(page.begin(patient, conditions="NAL-R"))
+    cautions = page.exported("patients.csv")["cautions"][0]
+    assert all(text in cautions for text in ("not real-ear gain", "nearest frequencies", "not masked"))
+    page.go(f"{patient}/audiogram", date="2026-01-05", **{"L air 1000": 40, "L bone 1000": 5})
+    assert "Cross-hearing" in estimate(ear="R")["warnings"][0]
+    page.go(f"{patient}/details", id="007", device="implant")
+    assert "no implant" in estimate(ear="R", conditions="NAL-R")["error"]
+
+
+def test_a_full_disk_stops_the_test_with_a_message_and_loses_nothing(tmp_path, tones, server):
+    (disk := tmp_path / "disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("no filesystem can be mounted here")
+    try:
+        with running(disk, tones) as small, Clinician(small.address) as page:
+            test = page.begin(page.add())
+            given, position = page.listen(test, most=2), page.state(test)["position"]
+            page.post(f"{test}/play", data={"position": position})
+            (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free))
+            assert "The disk is full" in page.refusal(f"{test}/answer", position=position, response="pa", ms=1)
+            assert "The disk is full" in page.refusal(f"{test}/play", position=position)
+            assert page.state(test)["done"] == 2
+            (disk / "filler").unlink()
+            given += page.listen(test)
+            assert list(zip(page.exported()["token"], page.exported()["response"])) == given
+    finally:
+        subprocess.run(["umount", disk], check=True)
