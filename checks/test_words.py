@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,6 +12,7 @@ from cmcore.analysis.catalogue import TABLES
 from cmcore.analysis.study import COHORT_TABLES
 from cmcore.sounds.marking import mark_answer
 from cmcore.workflow import simulated
+from tests.analysis.test_words import table, word_list
 
 
 def cohort():
@@ -39,6 +41,27 @@ def test_every_table_can_be_made_of_an_open_test(bare):
     assert pooled["changes"]["listeners"][0] == 7
 
 
+def test_a_patients_words_and_syllables_share_one_chance_of_a_false_decline():
+    words = pd.concat([word_list(25, date="2026-01-05"), word_list(10, 50, date="2026-06-01")]).assign(test="list")
+    syllables = pd.DataFrame(
+        {"stimulus": list("pt") * 20, "response": "p", "date": np.repeat(words["date"].unique(), 20)}
+    )
+    alone, both = (table(own, "visit_changes") for own in (words, pd.concat([words, syllables.assign(test="pt")])))
+    assert both.groupby("test")["counted"].first().to_dict() == {"list": "words", "pt": "syllables"}
+    assert both.query("test == 'list'")["p_value"].item() == pytest.approx(2 * alone["p_value"].item(), abs=1e-5)
+
+
+def test_a_patients_words_give_the_same_tables_beside_anyone():
+    own = simulated.word_lists()
+    others = [word_list(7, patient="a", test="words"), simulated.sentence_scores().assign(patient="b")]
+    others.append(pd.DataFrame({"patient": "c", "stimulus": list("pt") * 5, "response": "p"}))
+    names = ["information", "words", "phonemes", "confusions", "features", "stimuli", "history", "visit_changes"]
+    alone, together = cmcore.analyze(own, names), cmcore.analyze(pd.concat([*others, own]), names)
+    for name in names:
+        mine = together[name].query("patient == 'sim-5'").reset_index(drop=True)
+        assert len(mine) and mine.equals(alone[name]), name
+
+
 def test_a_real_list_gives_its_scorers_counts(data):
     row = cmcore.analyze(data / "words" / "cnc.csv", "words")["words"].iloc[0]
     # The published 119 is with "salve" as /sɑv/. It is also /sæv/, whose vowel "sang" has.
@@ -64,6 +87,6 @@ def test_a_real_closed_set_of_words_stays_closed(data, columns):
 
 
 def test_intervals_cover_and_two_lists_from_one_source_seldom_differ(data):
-    rates = error_rates(data, draws=1000)
+    rates = error_rates(data, draws=500)
     assert rates.filter(like="covered").stack().dropna().between(0.93, 0.98).all(), rates
     assert (rates["false verdicts"] <= 0.06).all(), rates

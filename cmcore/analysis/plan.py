@@ -22,6 +22,7 @@ from cmcore.core.simulation import simulate_estimators
 from cmcore.errors import InputError, option
 from cmcore.options import PlanOptions, SittingOptions, takes
 from cmcore.roles import KEYS
+from cmcore.tables.open_tests import is_open
 from cmcore.tables.trials import check_trials
 
 # Trials to add after 0, 1, 2, 3 and 4 errors in four (Scheidiger 2013, Table 3.3).
@@ -76,9 +77,18 @@ def _listener(score: float | None, stimuli: int) -> tuple[np.ndarray, float]:
     return score * np.eye(stimuli) + (1 - score) * errors, score
 
 
+def _closed_set(trials: pd.DataFrame) -> Study:
+    checked = check_trials(trials).told()
+    if is_open(checked).any():
+        raise InputError(
+            "Trials are planned from a closed set of sounds, and these are words that were answered freely."
+        )
+    return Study(checked, Settings())
+
+
 def _pilot(trials: pd.DataFrame) -> tuple[np.ndarray, float]:
     """A pilot's rows, smoothed until they have its estimated IT. Raw rows look more consistent than a listener is."""
-    study = Study(check_trials(trials).told(), Settings())
+    study = _closed_set(trials)
     if len(study.keys) > 1 or study.rows["stimulus"].nunique() < 2 or study.proportional.any():
         raise InputError(
             f"A pilot is the counts of one test with two or more stimuli, and this holds {len(study.keys)}. "
@@ -149,7 +159,7 @@ def second_sitting(trials: pd.DataFrame, **options: object) -> pd.DataFrame:
         {'t': 6, 'p': 1}
     """
     given = SittingOptions.of(options)
-    study = Study(check_trials(trials).told(), Settings())
+    study = _closed_set(trials)
     if (study.rows["sitting"] > 1).any() or study.proportional.any():
         raise InputError("A second sitting is planned from the counted trials of a first sitting, and no others.")
     tokens = study.decode(totals(study.rows, [*KEYS, "token"], ("count", "correct")))

@@ -14,7 +14,7 @@ from cmcore.options import TrialOptions
 from cmcore.roles import plain
 from cmcore.sounds.lexicon import OwnWords
 from cmcore.sounds.marking import words_of
-from cmcore.sounds.phonemes import split_ipa
+from cmcore.sounds.phonemes import is_ipa, split_ipa
 from cmcore.tables.open_tests import WordOptions
 from cmcore.tables.values import as_text
 
@@ -55,8 +55,7 @@ def load_pronunciations(source: object, encoding: str | None = None) -> OwnWords
         if cells[0].startswith("#") or (number == 0 and plain(cells[-1]) in _HEADINGS):
             continue
         words, ipa = words_of(cells[0]), cells[1].strip("/[] ") if len(cells) == 2 else ""
-        in_another_alphabet = re.search(r"[A-Z\d;=@{]", ipa)  # as SAMPA and ARPAbet are
-        if not words or not split_ipa(ipa, "") or in_another_alphabet:
+        if not words or not split_ipa(ipa, "") or not is_ipa(ipa):
             faults.add(f"{place}: got {quoted(' '.join(cells))}; expected a word and its IPA, such as kints and kɪnts.")
         found["-".join(words), ipa] = None
     faults.raise_any()

@@ -124,7 +124,7 @@ def _check_told_apart(found: list[Keyed], frames: list[pd.DataFrame], faults: Fa
     for keyed, frame in zip(found, frames):
         if keyed.patient_from == "column":
             continue
-        for key in frame.filter([*KEYS, "sitting", "level"]).drop_duplicates().itertuples(index=False):
+        for key in frame.filter([*KEYS, "sitting", "level", "list"]).drop_duplicates().itertuples(index=False):
             first = tests.setdefault(tuple(map(str, key)), keyed)
             if first is not keyed:
                 faults.add(

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from cmcore.errors import InputError
-from cmcore.sounds.phonemes import Phonemes, split_ipa
+from cmcore.sounds.phonemes import Phonemes, is_ipa, split_ipa
 
 Pronunciations = tuple[Phonemes, ...]
 OwnWords = tuple[tuple[str, str], ...]  # a user's words, each with its IPA
@@ -51,7 +51,7 @@ class Lexicon:
     def pronunciations(self, word: str) -> Pronunciations:
         """Those of a word in small letters, or of IPA between slashes. A word that is not known has none."""
         if word.startswith("/"):
-            return (self.phonemes_of(word.strip("/")),)
+            return (self.phonemes_of(word.strip("/")),) if is_ipa(word) else ()
         if word not in self._known:
             self.learn([word])
         if self._known[word] or "-" not in word:

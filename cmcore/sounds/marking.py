@@ -9,7 +9,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from cmcore.sounds.alignment import align, words_in_order
-from cmcore.sounds.lexicon import Lexicon, Pronunciations, lexicon_of
+from cmcore.sounds.lexicon import Lexicon, Pronunciations, has_lexicon, lexicon_of
 from cmcore.sounds.phonemes import Phonemes, positions
 from cmcore.sounds.spelling import is_no_response
 
@@ -79,8 +79,8 @@ def mark_answer(stimulus: str, response: str | None, language: str = "en") -> Ma
 
 @lru_cache(maxsize=2**16)
 def words_of(text: str) -> tuple[str, ...]:
-    """The words of some text, in small letters and without punctuation. IPA keeps its slashes."""
-    return tuple(word.lower() for word in words_as_typed(text))
+    """The words of some text, in small letters and without punctuation. IPA stays as it is."""
+    return tuple(word if word[0] == "/" else word.lower() for word in words_as_typed(text))
 
 
 def words_as_typed(text: str) -> list[str]:
@@ -120,6 +120,8 @@ def _sound_alike(lexicon: Lexicon, said: str, heard: str) -> bool:
         return True
     if forms := lexicon.pronunciations(heard):
         return any(form in forms for form in lexicon.pronunciations(said))
+    if not has_lexicon(lexicon.language) or "/" in heard:
+        return False
     # "dont", "arbol" and "Muehle" are not words, and can only mean the one that was played.
     return _bare(heard) in (_bare(said), _bare(said.translate(_TYPED_WITHOUT_UMLAUTS)))
 

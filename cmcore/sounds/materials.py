@@ -8,12 +8,18 @@ from cmcore.sounds.inventory import CONSONANTS, VOWELS
 from cmcore.sounds.spelling import split_frame
 
 _SPELLED_VOWEL = re.compile(r"[aeiouyæøœɑɒɐəɜɝɪʏʊʌɛɔäöü]+[hwyr]?[ː:]?", re.IGNORECASE)
+# It has a vowel between consonants, and is no vowel in a frame, as "heed" and "bat" may be.
+_PLAINLY_A_WORD = re.compile(
+    r"(?!(h|b|wh)\w*[dt]$)[a-z]*[b-df-hj-np-tv-z][aeiou]+[b-df-hj-np-tv-z][a-z]*", re.IGNORECASE
+)
 _MOST = 0.7  # a few labels that are unknown, or of another kind, do not rename a test
 
 
 @lru_cache(maxsize=256)
 def material_of(stimuli: frozenset[str]) -> str:
     """ "consonants", "vowels", "words" or "sentences". A mixture, such as Ling's six, is "sounds"."""
+    if sum(_PLAINLY_A_WORD.fullmatch(label) is not None for label in stimuli) >= _MOST * len(stimuli) > 0:
+        return "words"  # with no need to try each alphabet, which is slow for long lists
     sounds = sounds_of(stimuli)
     frames = [split_frame(label)[1] for label in stimuli]
 

@@ -57,6 +57,7 @@ def is_closed_set(pairs: Mapping[tuple[str, str | None], float], repeats: float)
     )
 
 
+@lru_cache(maxsize=2**16)
 def _plain(label: str) -> str:
     return clean_label(label).casefold()
 

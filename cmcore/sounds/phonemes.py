@@ -33,6 +33,11 @@ _TIE = "\u0361"
 _LETTER = "[^\\W\\d_ʰ-˿][\u0300-\u0360ʰ-˿]*"
 
 
+def is_ipa(text: str) -> bool:
+    """SAMPA and ARPAbet have capitals and digits, and would be misread."""
+    return re.search(r"[A-Z\d;=@{]", text) is None
+
+
 def split_ipa(text: str, language: str) -> Phonemes:
     """The phonemes of some IPA, without stress, and spelled as the language's lexicon spells them."""
     plain = unicodedata.normalize("NFC", text).translate(_RESPELLED)

@@ -1,6 +1,7 @@
 """The ways that one label can be typed."""
 
 import re
+from functools import lru_cache
 
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LOOK_ALIKES = str.maketrans({"ɡ": "g", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz", "\u0361": None, "\u035c": None})
@@ -12,6 +13,7 @@ _NO_RESPONSE = re.compile(r"|\?+|nr|n/r|no[ _-]?(response|answer)|\(none\)|sin r
 MISSING_VALUES = frozenset(("NA", "N/A", "n/a", "None", "null", "NULL", "NaN", "nan"))
 
 
+@lru_cache(maxsize=2**16)
 def clean_label(text: str) -> str:
     """A label without its slashes, brackets, full stop or ".0", and with look-alike letters made one."""
     label = text.translate(_FULL_WIDTH).translate(_LOOK_ALIKES)

@@ -19,10 +19,11 @@ def is_scoresheet(header: Sequence[str], columns: Mapping[str, str]) -> bool:
     kinds = {number: kind_of(name, columns) for number, name in enumerate(header)}
     if roles["response"] or "response" in columns or not set(kinds.values()) & set(RIGHT):
         return False
-    if not roles["stimulus"]:
-        return "stimulus" not in columns and bool(roles["test"] or "words_total" in kinds.values())
     known = {number for found in roles.values() for number in found}
-    return all(number in known or kinds[number] or plain(name) in _NUMBERINGS for number, name in enumerate(header))
+    all_known = all(n in known or kinds[n] or plain(name) in _NUMBERINGS for n, name in enumerate(header))
+    if roles["stimulus"] or "stimulus" in columns:
+        return bool(roles["stimulus"]) and all_known
+    return "words_total" in kinds.values() or bool(roles["test"] and (all_known or "total" in kinds.values()))
 
 
 def lacks_answers(table: Table) -> bool:

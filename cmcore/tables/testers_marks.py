@@ -10,7 +10,7 @@ import pandas as pd
 from cmcore.errors import quoted
 from cmcore.roles import plain, role_of
 from cmcore.sounds.lexicon import Lexicon
-from cmcore.sounds.marking import words_of
+from cmcore.sounds.marking import marks_of, words_of
 from cmcore.sounds.open_sets import BARE_SCORE, are_sentences
 from cmcore.sounds.tester import TestersMarks
 from cmcore.tables import values
@@ -81,6 +81,8 @@ def read_marks(
     """The marks of each trial of one test. Raises a ValueError that names what cannot be read."""
     found: list[Found] = [{} for _ in stimuli]
     bare = np.array([stimulus == BARE_SCORE for stimulus in stimuli])
+    totals = [column for column in columns if column.kind not in RIGHT and (column.cells[~bare] != "").any()]
+    out_of = bool(totals) and are_sentences([stimulus for stimulus in stimuli if stimulus != BARE_SCORE])
     for column in columns:
         for row in np.flatnonzero(bare & (column.cells != "")):
             found[row] |= _bare(column.heading, column.kind, column.cells[row])
@@ -88,7 +90,9 @@ def read_marks(
         if not len(rows):
             continue
         try:
-            read = list(_of_items(column.of(rows), [stimuli[r] for r in rows], [responses[r] for r in rows], lexicon))
+            read = list(
+                _of_items(column.of(rows), [stimuli[r] for r in rows], [responses[r] for r in rows], lexicon, out_of)
+            )
         except ValueError:
             if column.kind in _STRICT:
                 raise
@@ -109,15 +113,18 @@ def _bare(heading: str, kind: str, cell: str) -> Found:
     return {f"{part}_correct" if kind in RIGHT else f"{part}_total": int(cell)}
 
 
-def _of_items(column: Column, stimuli: list[str], responses: list[str | None], lexicon: Lexicon) -> Iterator[Found]:
-    """What a column's cells mean is settled from all of them together."""
+def _of_items(
+    column: Column, stimuli: list[str], responses: list[str | None], lexicon: Lexicon, out_of: bool
+) -> Iterator[Found]:
+    """What a column's cells mean is settled from all of them together. `out_of` says that sentences have totals."""
     cells = [cell.replace(" ", "") if re.fullmatch("[01]( [01])+", cell) else cell for cell in column.cells]
     for cell in cells:
         if not (cell.isdecimal() or (column.kind in RIGHT and FRACTION.fullmatch(cell))):
             raise ValueError(f"{quoted(column.heading)} holds {quoted(cell)}; expected marks such as 110, or a count")
     sentences, widest = are_sentences(stimuli), max(map(len, cells), default=0)
     binary = column.kind in ("marks", "score") and all(not cell.strip("01") for cell in cells)
-    if binary and (widest == 1 or (column.kind == "score" and set(cells) <= {"0", "100"})):
+    yes_or_no = binary and (widest == 1 or (column.kind == "score" and set(cells) <= {"0", "100"}))
+    if yes_or_no and not out_of and not _credits_wrong_answers(cells, stimuli, responses, lexicon):
         return map(_right_or_wrong, cells, stimuli, responses)
 
     says_its_part = column.kind.startswith(("words", "phonemes"))
@@ -154,6 +161,13 @@ def _usual_totals(heading: str, stimuli: list[str], counts: list[list[int]], siz
     if most <= _CVC and sizes.count(_CVC) >= _MOSTLY * len(sizes):
         return [_CVC] * len(sizes)
     return [None if size else max(most, _CVC) for size in sizes]
+
+
+def _credits_wrong_answers(cells: list[str], stimuli: list[str], responses: list[str | None], lexicon: Lexicon) -> bool:
+    """A listener who never has more than one phoneme right has counts that look like marks of right and wrong."""
+    credited = [(said, heard) for cell, said, heard in zip(cells, stimuli, responses) if cell == "1" and heard]
+    marked = [marks_of(said, heard, lexicon) for said, heard in credited]
+    return 2 * sum(not own.correct and not own.unknown for own in marked) > len(marked)
 
 
 def _right_or_wrong(cell: str, stimulus: str, response: str | None) -> Found:

@@ -13,7 +13,6 @@ from statsmodels.stats.proportion import proportion_confint
 import cmcore
 from cmcore.analysis.words.clustered import design_effects, list_bounds
 from cmcore.sounds.lexicon import everyday_words
-from cmcore.workflow import simulated
 
 CASES = Path(__file__).parents[1] / "files" / "cases" / "words"
 WORDS = [word for word, _ in everyday_words("en")]
@@ -155,24 +154,3 @@ def test_pooled_people_are_the_unit():
     people = pd.concat(word_list(right, patient=name) for name, right in zip("abcd", (5, 15, 35, 45)))
     row = table(people, "words", by="ear").iloc[0]
     assert row["word_score"] == 0.5 and row["word_low"] < 0.15
-
-
-def test_a_patients_words_and_syllables_share_one_chance_of_a_false_decline():
-    words = pd.concat([word_list(25, date="2026-01-05"), word_list(10, 50, date="2026-06-01")]).assign(test="list")
-    syllables = pd.DataFrame(
-        {"stimulus": list("pt") * 20, "response": "p", "date": np.repeat(words["date"].unique(), 20)}
-    )
-    alone, both = (table(own, "visit_changes") for own in (words, pd.concat([words, syllables.assign(test="pt")])))
-    assert both.groupby("test")["counted"].first().to_dict() == {"list": "words", "pt": "syllables"}
-    assert both.query("test == 'list'")["p_value"].item() == pytest.approx(2 * alone["p_value"].item(), abs=1e-5)
-
-
-def test_a_patients_words_give_the_same_tables_beside_anyone():
-    own = simulated.word_lists()
-    others = [word_list(7, patient="a", test="words"), simulated.sentence_scores().assign(patient="b")]
-    others.append(pd.DataFrame({"patient": "c", "stimulus": list("pt") * 5, "response": "p"}))
-    names = ["information", "words", "phonemes", "confusions", "features", "stimuli", "history", "visit_changes"]
-    alone, together = cmcore.analyze(own, names), cmcore.analyze(pd.concat([*others, own]), names)
-    for name in names:
-        mine = together[name].query("patient == 'sim-5'").reset_index(drop=True)
-        assert len(mine) and mine.equals(alone[name]), name

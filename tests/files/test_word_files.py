@@ -109,6 +109,8 @@ def test_plain_letters_are_ipa_in_a_test_of_another_language():
         ("word,score\nboat,3\nship,3\nkeg,3\nthin,3\nmule,3", [5, 5, 15, 15, 1, 1, 1]),
         ("word,response,score\nboat,coat,2\nship,,3\nkeg,peg,2/3", [1, 3, 7, 9, 1 / 3, 1, 1]),
         ("word,response,correct\nboat,,yes\nwood,would,no\nkeg,peg,no\nthin,,no", [2, 4, 8, 12, 0.5, 0.75, 0.75]),
+        ("word,response,score\nboat,go,1\nship,cat,0", [0, 2, 1, 6, 0, 0.5, 0]),
+        ("sentence,correct,out of\nwe left at noon,1,3\nthe cat sat,0,2", [1, 5, None, None, None, None, None]),
         ("word,correct\nboat,1\nship,1\nkeg,1\nthin,0", [3, 4, None, None, None, None, None]),
         ("word,response,score\nboat,boat,81\nship,chip,64", [1, 2, 5, 6, 0.5, 1, 1]),
         ("sentence,words correct\nwe left at noon,3\nthe cat sat,3", [6, 7, None, None, None, None, None]),
@@ -142,6 +144,23 @@ def test_a_bare_score_is_read_in_its_usual_forms(write, text):
     assert scores(write(text, "a.csv"), "counted", "words_correct", "words") == [["words in sentences", 112, 140]]
 
 
+def test_an_apex_word_test_in_a_language_with_no_lexicon_is_scored_by_its_marks(write):
+    trial = (
+        '<trial id="t"><screenresult><element id="score">{}</element><element id="response">{}</element></screenresult>'
+        "<corrector><result>false</result><correctanswer>{}</correctanswer></corrector></trial>"
+    )
+    answers = [("111", "", "vijf"), ("011", "muis", "huis"), ("000", "", "zout"), ("110", "", "duim")]
+    path = write(f"<?xml version='1.0'?><results>{''.join(trial.format(*own) for own in answers)}</results>", "a.apr")
+    assert scores(path, "words_correct", "phonemes_correct", "phonemes", "initial", "vowel") == [[1, 7, 12, 0.5, 0.75]]
+
+
+def test_two_lists_of_one_visit_may_be_two_files(write):
+    paths = [
+        write(f"Patient: 7\nList: {n}\nword,response\n{word},{word}\n", f"{n}.csv") for n, word in enumerate(LIST[:2])
+    ]
+    assert scores(paths, "words_correct") == [[2]]
+
+
 def test_a_total_under_its_own_list_is_not_counted_again(write, caplog):
     assert scores(write("test,word,response,score\nCNC,boat,boat,\nCNC,ship,chip,\nCNC,,,1/2", "a.csv")) == [
         [1, 2, 5, 6]
@@ -157,6 +176,7 @@ def test_a_total_under_its_own_list_is_not_counted_again(write, caplog):
         ("word,response,marks\nboat,,1x0", '"marks" holds "1x0"'),
         ("sentence,response,hits\nwe left at noon,we left,5", "is marked as 5 words right of 4"),
         ("word,phonemes correct\nboat,9\nship,3", '"phonemes correct" gives 9 for "boat", which has 3 phonemes'),
+        ("test,played,key,correct\na,pa,ta,0", "stimulus"),
         ("stimulus,correct\npa,1\nta,0", "response"),
         ("word,typed,correct\nboat,coat,0\nship,ship,1", "response"),
         ('stimulus,response\nboat,"boat\nship,chip"\nkeg,keg', "is a quote left open"),

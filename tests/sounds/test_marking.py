@@ -79,6 +79,14 @@ def test_an_unknown_answer_is_named_and_its_phonemes_are_not_scored():
     assert [own.correct for own in marked.phonemes] == [None] * 3
 
 
+def test_sampa_between_slashes_is_not_taken_for_ipa():
+    assert mark_answer("sip", "/SIp/").unknown == ("/SIp/",)
+
+
+def test_without_a_lexicon_an_accent_makes_another_word():
+    assert not mark_answer("hår", "har", "sv").correct
+
+
 def test_a_users_pronunciation_comes_before_the_lexicons():
     lexicon = Lexicon("en", (("kints", "kɪnts"), ("pinch", "pɪnʃ")))
     assert heard(marks_of("pinch", "kints", lexicon)) == "k ɪ n s"

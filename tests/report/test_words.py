@@ -1,0 +1,20 @@
+"""The blocks for word lists."""
+
+import pandas as pd
+
+LIST = pd.DataFrame(
+    {"stimulus": ["wood", "goose", "tooth", "pinch", "boat"], "response": ["would", "<b>juice", "two", "kints", "boat"]}
+)
+
+
+def test_the_blocks_give_the_scores_the_unknown_answers_and_each_missed_phoneme(show, tmp_path):
+    sentences = pd.DataFrame({"stimulus": ["We left at noon."], "response": ["we left at moon"], "test": "short"})
+    total = pd.DataFrame({"score": ["112 of 140"], "test": "AzBio"})
+    text = show("word_scores, word_list", pd.concat([LIST, sentences, total]))
+    for words in ("2 of 5", "10 of 12", "“kints” (perhaps pints", "4 phonemes were left unscored", "112 of 140"):
+        assert words in text
+    assert "only the total score was recorded" in text and "We left at noon" in text and "<b>juice" in text
+    (page,) = (path.read_text("utf-8") for path in (tmp_path / "out").glob("*.html") if path.name != "index.html")
+    for said, heard in (("g", "dʒ"), ("θ", "–"), ("n", "m")):
+        assert f'<span class="phoneme missed">{said}</span><span class="instead">{heard}</span>' in page
+    assert (page.count("phoneme missed"), page.count("phoneme unscored")) == (3, 4)
