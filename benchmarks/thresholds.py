@@ -83,6 +83,18 @@ def speed(count: int = 10_000, looped: int = 500) -> tuple[float, float, float]:
     return first, later, loop * count / looped
 
 
+def false_shifts(random: np.random.Generator, count: int, trials: int) -> tuple[float, float]:
+    """Of listeners who do two tracks with nothing changed, the share who get a change in dB, and a verdict."""
+    truth, parts = listeners(random, count), []
+    for condition in ("before", "second"):
+        snr, right, _ = staircase(random, truth, trials)
+        sound = random.integers(0, 16, snr.shape)
+        columns = {"patient": np.indices(snr.shape)[0], "snr": snr, "stimulus": sound, "response": sound ^ (right == 0)}
+        parts.append(pd.DataFrame({name: own.ravel() for name, own in columns.items()}).assign(condition=condition))
+    verdicts = cmcore.analyze(pd.concat(parts), "threshold_changes")["threshold_changes"]["verdict"]
+    return verdicts.notna().mean(), verdicts.isin(["better", "worse"]).mean()
+
+
 def changes_between_halves(data: Path) -> pd.DataFrame:
     return cmcore.analyze(halves(data), "threshold_changes")["threshold_changes"]
 
@@ -98,6 +110,12 @@ def main() -> None:
     designs["2-down 1-up, 150 trials"] = staircase(random, truth, 150, 2)
     for name, design in designs.items():
         print("{}: {:.0%} get an SNR50, and {:.1%} are covered".format(name, *coverage(design, truth)))
+    for trials in (40, 150):
+        print(
+            "two tracks of {}: {:.0%} get a change, {:.1%} a verdict".format(
+                trials, *false_shifts(random, 1000, trials)
+            )
+        )
     if data:
         print(changes_between_halves(data)[["patient", "score", "difference", "low", "high", "verdict"]])
 

@@ -16,6 +16,7 @@ Fits = dict[str, np.ndarray]  # each with a row for each curve
 SCORES = np.arange(1, 20) / 20  # where every curve's threshold is found
 NAMED = {"snr50": 9, "snr90": 17}  # their places in SCORES
 _PARAMETERS = ("midpoint", "slope", "ceiling")
+_DRAWN_POINTS = 41
 _POINTS_IN_A_CHUNK = 2**13
 
 
@@ -39,12 +40,14 @@ def fit_curves(study: Study, points: pd.DataFrame, chance: np.ndarray) -> Fits:
 
 
 @np.errstate(all="ignore")
-def threshold_bounds(study: Study, points: pd.DataFrame, fits: Fits, place: int) -> np.ndarray:
+def threshold_bounds(study: Study, points: pd.DataFrame, fits: Fits, place: int | np.ndarray) -> np.ndarray:
     """The low and the high bound of each curve's threshold at one of SCORES."""
     bounds = np.full((2, len(fits["chance"])), np.nan)
-    for numbers, own in _chunks(study, points, fits["chance"], np.isfinite(fits["thresholds"][:, place])):
+    places = np.broadcast_to(place, len(fits["chance"]))
+    reached = np.isfinite(fits["thresholds"][np.arange(len(places)), places])
+    for numbers, own in _chunks(study, points, fits["chance"], reached):
         best = own.parameters(*(fits[name][numbers] for name in _PARAMETERS))
-        bounds[:, numbers] = logistic.profile(own, best, SCORES[place], Z)
+        bounds[:, numbers] = logistic.profile(own, best, SCORES[places[numbers]], Z)
     return bounds
 
 
@@ -73,3 +76,16 @@ def why_no_fit(status: int) -> str | None:
         FLAT: tr("the score does not clearly rise with SNR"),
     }
     return reasons.get(status)
+
+
+def fitted_score(fits: Fits, snr: np.ndarray) -> np.ndarray:
+    """At an SNR for each curve, on the last axis."""
+    way_up = logistic.logistic(fits["slope"] * (snr - fits["midpoint"]))
+    return (fits["chance"] + (fits["ceiling"] - fits["chance"]) * way_up).clip(0, 1)
+
+
+def along(fits: Fits, lowest: np.ndarray, highest: np.ndarray) -> pd.DataFrame:
+    """Points along each fitted `curve`, for a chart."""
+    snr = lowest + np.linspace(0, 1, _DRAWN_POINTS)[:, None] * (highest - lowest)
+    drawn = {"curve": np.indices(snr.shape)[1], "snr": snr, "score": fitted_score(fits, snr)}
+    return pd.DataFrame({name: values.T.ravel() for name, values in drawn.items()}).dropna()

@@ -15,14 +15,14 @@ from cmcore.analysis.comparisons import (
     held_keys,
     stratify,
 )
-from cmcore.analysis.curve_fits import NAMED, SCORES, Fits, fit_curves, why_no_fit
+from cmcore.analysis.curve_fits import NAMED, SCORES, Fits, fit_curves, threshold_bounds, why_no_fit
 from cmcore.analysis.curve_points import evened, guessing, points_of, strata_of
 from cmcore.analysis.details import levels_differ
 from cmcore.analysis.drift import drift
 from cmcore.analysis.obstacles import is_adaptive
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.verdicts import over_people
-from cmcore.conventions import LEVEL, SAME_LEVEL_DB
+from cmcore.conventions import LEVEL, SAME_LEVEL_DB, Z
 from cmcore.core.logistic import FEW_POINTS
 from cmcore.messages import tr
 from cmcore.tables.schemas import from_records
@@ -68,10 +68,8 @@ def _changes(study: Study, compared: str | None, baseline: int | None) -> pd.Dat
         chance += [guessing(study)[rows[0]] for rows in comparison.rows]
         sounds.append(strata["stimulus"].nunique() if strata is not None and chance[-1] else _LIKE_A_LIST)
     if parts:
-        fits = fit_curves(study, points_of(pd.concat(parts, ignore_index=True)), np.array(chance))
-        for number, record in enumerate(records):
-            pair = {name: values[2 * number : 2 * number + 2] for name, values in fits.items()}
-            record |= {} if record["note"] else _shift(pair, sounds[number])
+        shifts = _shifts(study, points_of(pd.concat(parts, ignore_index=True)), np.array(chance), sounds)
+        records = [record if record["note"] else record | shift for record, shift in zip(records, shifts)]
     frame = from_records(records, "threshold_changes", [*held_keys(study), "error"])
     return frame.assign(error=frame.get("error", np.nan), freedom=_NORMAL)
 
@@ -117,22 +115,48 @@ def _alike(study: Study, comparison: Comparison) -> pd.DataFrame | None:
     return None
 
 
-def _shift(pair: Fits, sounds: int) -> dict[str, Any]:
-    """The difference at 50%, or at the score where it is surest. Drift in score becomes dB by the curves' slopes."""
-    if reason := next(filter(None, map(why_no_fit, pair["status"])), None):
-        return {"note": reason}
-    chance, ceiling, slope = (pair[name][:, None] for name in ("chance", "ceiling", "slope"))
-    way_up = (SCORES - chance) / (ceiling - chance)
-    steep = ((way_up > _STEEP_PART[0]) & (way_up < _STEEP_PART[1])).all(0)
-    per_decibel = np.where(steep, slope * (ceiling - chance) * way_up * (1 - way_up), np.nan)
-    variances = pair["errors"] ** 2 + (drift(sounds) / per_decibel) ** 2 / 2
-    errors = np.nan_to_num(np.sqrt(variances.sum(0)), nan=np.inf, posinf=np.inf)
-    if np.isinf(errors).all():
-        return {"note": tr("the two curves do not pass through a common score at the SNRs tested")}
+def _shifts(study: Study, points: pd.DataFrame, chance: np.ndarray, sounds: list[int]) -> list[dict[str, Any]]:
+    """For each pair of curves, their difference in dB and its `error`, or the reason that there is none."""
+    fits, numbers = fit_curves(study, points, chance), np.arange(len(chance))
+    drifts = _drift_variances(fits, np.repeat(sounds, 2))
+    errors = np.sqrt(_in_pairs(fits["errors"] ** 2 + drifts).sum(1))
+    errors = np.where(np.isnan(errors), np.inf, errors)
     half = NAMED["snr50"]
-    place = half if errors[half] <= _ALMOST_AS_SURE * errors.min() else errors.argmin()
-    before, after = pair["thresholds"][:, place]
-    return dict(zip(_AVERAGED, (SCORES[place], before, after, after - before))) | {"error": errors[place]}
+    places = np.where(errors[:, half] <= _ALMOST_AS_SURE * errors.min(1), half, errors.argmin(1))
+    place = np.repeat(places, 2)
+    found = _in_pairs(fits["thresholds"][numbers, place])
+
+    # The delta method is too bold for a short track, so the profile likelihood's reach towards the other side counts.
+    snr = pd.Series(study.values["snr"].to_numpy()[points["snr"]]).replace(np.inf, np.nan).groupby(points["curve"])
+    tested = snr.agg(["min", "max"]).reindex(numbers).to_numpy(float).T
+    low, high = map(_in_pairs, threshold_bounds(study, points, fits, place).clip(*tested))
+    reach = np.where(found < found[:, ::-1], high - found, found - low)
+    sampling = np.maximum(((reach / Z) ** 2).sum(1), _in_pairs(fits["errors"][numbers, place] ** 2).sum(1))
+    error = np.sqrt(sampling + _in_pairs(drifts[numbers, place]).sum(1))
+
+    shifts: list[dict[str, Any]] = []
+    for status, score, (before, after), own in zip(_in_pairs(fits["status"]), SCORES[places], found, error):
+        reason = next(filter(None, map(why_no_fit, status)), None)
+        if reason or not np.isfinite(own):
+            shifts.append(
+                {"note": reason or tr("the two curves do not pass through a common score at the SNRs tested")}
+            )
+        else:
+            shifts.append(dict(zip(_AVERAGED, (score, before, after, after - before))) | {"error": own})
+    return shifts
+
+
+def _in_pairs(values: np.ndarray) -> np.ndarray:
+    return values.reshape(-1, 2, *values.shape[1:])
+
+
+def _drift_variances(fits: Fits, sounds: np.ndarray) -> np.ndarray:
+    """Each curve's half of the drift at each score, in dB by its slope there. It is NaN off the steep part."""
+    chance, ceiling, slope = (fits[name][:, None] for name in ("chance", "ceiling", "slope"))
+    way_up = (SCORES - chance) / (ceiling - chance)
+    steep = (way_up > _STEEP_PART[0]) & (way_up < _STEEP_PART[1])
+    per_decibel = np.where(steep, slope * (ceiling - chance) * way_up * (1 - way_up), np.nan)
+    return (drift(sounds)[:, None] / per_decibel) ** 2 / 2
 
 
 def _with_verdicts(frame: pd.DataFrame, visits: bool) -> pd.DataFrame:

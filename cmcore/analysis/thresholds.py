@@ -4,10 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from cmcore.analysis.comparisons import comparison_table, held_keys
-from cmcore.analysis.curve_fits import NAMED, SCORES, Fits, fit_curves, threshold_bounds, why_no_fit
+from cmcore.analysis.curve_fits import (
+    NAMED,
+    SCORES,
+    Fits,
+    along,
+    fit_curves,
+    fitted_score,
+    threshold_bounds,
+    why_no_fit,
+)
 from cmcore.analysis.curve_points import SUMS, guessing, points_of, strata_of
 from cmcore.analysis.grouping import first_rows, group_ids, ids_by, rank_within, totals
 from cmcore.analysis.matrices import intervals
@@ -19,7 +27,7 @@ from cmcore.messages import tr
 from cmcore.tables.schemas import conform
 
 _MOST_PARTS = 20  # of the people pooled, each left out in turn
-_DRAWN_POINTS, _TRACK_POINTS = 41, 6
+_TRACK_POINTS = 6
 
 
 @dataclass(frozen=True)
@@ -64,11 +72,6 @@ def _curves(study: Study, unit: str) -> Curves:
     points = points_of(strata)
     chance = np.bincount(curve, guessing(study)) / np.bincount(curve)
     return Curves(names, strata, points, fit_curves(study, points, chance))
-
-
-def fitted_score(fits: Fits, snr: np.ndarray) -> np.ndarray:
-    """At an SNR for each curve, on the last axis."""
-    return fits["chance"] + (fits["ceiling"] - fits["chance"]) * expit(fits["slope"] * (snr - fits["midpoint"]))
 
 
 @cached
@@ -167,9 +170,7 @@ def threshold_curves(study: Study) -> pd.DataFrame:
     if study.pools_people:  # these know only the chance of one person's trials
         seen[["low", "high"]] = np.nan
     extent = _extent(study, curves)
-    snr = np.linspace(extent["lowest_snr"], extent["highest_snr"], _DRAWN_POINTS)
-    drawn = {"curve": np.indices(snr.shape)[1], "snr": snr, "score": fitted_score(curves.fits, snr).clip(0, 1)}
-    line = pd.DataFrame({name: values.ravel() for name, values in drawn.items()}).dropna()
+    line = along(curves.fits, extent["lowest_snr"], extent["highest_snr"])
     frame = pd.concat([seen, line.assign(fitted=True, estimated=False)]).sort_values("curve", kind="stable")
     return conform(frame.join(study.decode(curves.names), on="curve"), "threshold_curves", held_keys(study))
 

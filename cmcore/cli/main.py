@@ -85,6 +85,7 @@ def analyze(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="DIR", help="Write files, and print nothing.")
     ] = None,
+    patients: Annotated[list[Path] | None, Option(metavar="FILE", help="Each patient's group, for --between.")] = None,
     **options: Any,
 ) -> None:
     """Print a table of results or, with -o, write the tables as CSV, xlsx and Parquet."""
@@ -92,14 +93,14 @@ def analyze(
 
     if output is not None:
         with progress("Analysing") as update:
-            written = write_tables(files, output, TableOptions.of(options), update)
+            written = write_tables(files, output, TableOptions.of(options), update, patients or None)
         say(f"Wrote {counted(len(written), 'file')} to {output}.")
         return
-    names = set(options.pop("tables", ["information"]))
+    names = set(options.pop("tables", ["group_differences" if "between" in options else "information"]))
     if len(names) > 1 or "formats" in options:
         raise InputError("One table is printed, as CSV when piped. For several, or for --format, give -o DIR.")
     with progress("Analysing") as update:
-        (table,) = cmcore.analyze(files, names, progress=update, **options).values()
+        (table,) = cmcore.analyze(files, names, patients=patients or None, progress=update, **options).values()
     print_table(table)
 
 

@@ -6,8 +6,12 @@ from .cohort import error_curves as error_curves
 from .cohort import token_differences as token_differences
 from .entropy import entropy_change as entropy_change
 from .entropy import entropy_chart as entropy_chart
+from .groups import group_differences as group_differences
+from .groups import group_means as group_means
 from .hearing import audiogram as audiogram
 from .hearing import prescribed_gain as prescribed_gain
+from .maps import dendrogram as dendrogram
+from .maps import sound_map as sound_map
 from .mixtures import plsi_simplex as plsi_simplex
 from .responses import confusion_bars as confusion_bars
 from .responses import confusion_pattern as confusion_pattern

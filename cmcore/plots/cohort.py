@@ -1,42 +1,53 @@
 """Charts of a whole cohort."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
+from cmcore.messages import mark, tr, translated
 from cmcore.plots import style
-from cmcore.plots.style import GREY, NEW_AXES, chart, short
+from cmcore.plots.labels import name_points
+from cmcore.plots.style import GREY, NEW_AXES, chart
 from cmcore.sounds.alphabets import in_phonetic_order
+from cmcore.tables.wording import natural, shortened, term
 
 _MOST_NAMED = 14
-_ARROW_FILLS = {
-    "↓↓": "#10274f",
-    "↓↑": "#2f6ea8",
-    "↑↓": "#9fc9e8",
-    "↑↑": "#d9822b",
-    "tied": "#e4e4e4",
-    "no error": "white",
+_ARROW_LOOKS: dict[str, dict[str, Any]] = {
+    "↓↓": {"color": "#10274f"},
+    "↓↑": {"color": "#2f6ea8"},
+    "↑↓": {"color": "#9fc9e8"},
+    "↑↑": {"color": "#f0b679", "hatch": "//////"},
+    mark("tied"): {"color": "#e4e4e4"},
+    mark("no error"): {"color": "white"},
 }
+# The other values of a cohort's tables that are shown. They are translated where they are drawn.
+_MOVES = mark("Best"), mark("Worst"), mark("Neutral"), mark("Improved"), mark("Degraded")
 
 
 def ear_names(rows: pd.DataFrame) -> pd.Series:
-    return (rows["patient"].fillna("") + " " + rows["ear"].fillna("")).str.strip()
+    # Translators: these follow a patient's id, for the left ear, the right ear and both.
+    sides = rows["ear"].replace({"L": tr("L"), "R": tr("R"), "both": tr("both")})
+    return (rows["patient"].fillna("") + " " + sides.fillna("")).str.strip()
 
 
-def _diagonal(ax: Axes, top: float, rows: pd.DataFrame, measure: str) -> None:
+def _diagonal(ax: Axes, limits: tuple[float, float], rows: pd.DataFrame, measure: str) -> None:
     style.one_test(rows, "baseline", "against")
-    ax.plot([0, top], [0, top], color=GREY, lw=0.6)
-    ax.set(xlim=(0, top), ylim=(0, top), aspect=1)
-    ax.set(
-        xlabel=f"{measure}, {short(rows['baseline'].iloc[0])}", ylabel=f"{measure}, {short(rows['against'].iloc[0])}"
-    )
+    ax.plot(limits, limits, color=GREY, lw=0.6)
+    names = [rows[side].iloc[0] for side in ("baseline", "against")]
+    across, up = (tr("{measure}, {condition}", measure=measure, condition=shortened(names, 18)[name]) for name in names)
+    ax.set(xlim=limits, ylim=limits, aspect=1, xlabel=across, ylabel=up)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
 
 
 @chart
 def error_curves(
     curves: pd.DataFrame, *, ax: Axes = NEW_AXES, legend: bool = True, ears: list[str] | None = None
 ) -> None:
-    """Each ear's error against SNR in one condition.
+    """Each ear's score against SNR in one condition.
 
     Args:
         curves: Rows of the `curves` table.
@@ -53,7 +64,7 @@ def error_curves(
     """
     style.one_test(curves, "test", "condition")
     rows = curves[curves["snr"].notna()].sort_values("snr")
-    places, names = style.snr_axis(ax, rows["snr"]), ears or sorted(set(ear_names(rows)))
+    places, names = style.snr_axis(ax, rows["snr"]), ears or sorted(set(ear_names(rows)), key=natural)
     if rows.duplicated(["patient", "ear", "date", "snr", "level"]).any():
         raise ValueError("This chart shows one line for each ear, and the rows have several. Select one group first.")
     split = rows["level"].where(rows.duplicated(["patient", "ear", "date", "snr"], keep=False))
@@ -63,17 +74,19 @@ def error_curves(
             if len(names) <= _MOST_NAMED
             else {"color": GREY, "lw": 0.4, "marker": "."}
         )
-        x, errors = own["snr"].map(places), 100 * (1 - own["score"])
-        style.joined_points(ax, x, errors, own["common"], look | {"markersize": 3}, own["estimated"])
-    style.percent_axis(ax, "Error (%)")
+        x, scores = own["snr"].map(places), 100 * own["score"]
+        style.joined_points(ax, x, scores, own["common"], look | {"markersize": 3}, own["estimated"])
+    style.percent_axis(ax, tr("Correct (%)"))
     if legend and len(names) <= _MOST_NAMED:
-        entries = [(ax.plot([], [], **style.look(number))[0], short(name, 10)) for number, name in enumerate(names)]
+        entries = [
+            (ax.plot([], [], **style.look(number))[0], name) for number, name in enumerate(style.label_texts(names, 10))
+        ]
         style.key(ax, entries, loc="upper left", bbox_to_anchor=(1, 1.05), labelspacing=0.2)
 
 
 @chart
 def condition_scatter(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
-    """Each ear's matched error in the baseline against the other condition.
+    """Each ear's matched score in the baseline against the other condition.
 
     Args:
         changes: Rows of the `changes` table.
@@ -87,26 +100,16 @@ def condition_scatter(changes: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
         >>> figure = cmcore.plots.condition_scatter(rows)
     """
     rows = changes[(changes["unit"] == "ear") & changes["verdict"].notna()]
-    x, y = (100 * (1 - rows[f"score_{side}"]) for side in ("baseline", "against"))
-    _diagonal(ax, min(100, 20 * (max(x.max(), y.max()) // 20 + 1)), rows, "Error (%)")
+    x, y = (100 * rows[f"score_{side}"] for side in ("baseline", "against"))
+    lowest, highest = min(x.min(), y.min()), max(x.max(), y.max())
+    _diagonal(ax, (max(0, 10 * (lowest // 10 - 1)), min(102, 10 * (highest // 10 + 2))), rows, tr("Correct (%)"))
     entries = []
-    for name, marks, fill in (("better", "v", "#0072b2"), ("worse", "^", "#d55e00"), ("no clear change", "o", "white")):
+    for name, marks, fill in (("better", "^", "#0072b2"), ("worse", "v", "#d55e00"), ("no clear change", "o", "white")):
         if (own := rows["verdict"] == name).any():
-            entries.append((ax.plot(x[own], y[own], marks, color="#3b3b3b", mfc=fill, ms=5, mew=0.6)[0], name))
+            entries.append((ax.plot(x[own], y[own], marks, color="#3b3b3b", mfc=fill, ms=5, mew=0.6)[0], term(name)))
+    style.key(ax, entries)
     if len(rows) <= _MOST_NAMED:
-        points = list(zip(x, y))
-        for number, ((left, height), name) in enumerate(zip(points, ear_names(rows))):
-            crowded = any(abs(left - a) < 6 and abs(height - b) < 3 for a, b in points[:number])
-            side = 1 if height < left else -1
-            ax.annotate(
-                short(name, 10),
-                (left, height),
-                (4 * side, 4 if crowded else -2),
-                textcoords="offset points",
-                size=6,
-                ha="left" if side > 0 else "right",
-            )
-    style.key(ax, entries, loc="upper left")
+        name_points(ax, zip(x, y, style.label_texts(ear_names(rows).tolist(), 12)), 6)
 
 
 @chart
@@ -130,9 +133,10 @@ def chance_bars(shares: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
     chance = ax.bar(x + 0.19, 100 * shares["chance_share"], 0.38, color="#e4e4e4", ec=GREY, lw=0.5)
     for bars in (seen, chance):
         ax.bar_label(bars, fmt="{:.0f}", size=6.5)
-    ax.set_xticks(x, shares["arrow" if "arrow" in shares else "move"])
-    ax.set(ylabel="Share (%)", ymargin=0.15)
-    style.key(ax, [(seen, "observed"), (chance, "conditions shuffled")])
+    style.label_axis(ax, [translated(name) for name in shares["arrow" if "arrow" in shares else "move"]], 24)
+    ax.set(ylabel=tr("Share (%)"), ylim=(0, 125 * shares[["share", "chance_share"]].to_numpy().max()))
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    style.key(ax, [(seen, tr("observed")), (chance, tr("conditions shuffled"))])
 
 
 @chart
@@ -152,19 +156,23 @@ def arrow_counts(counts: pd.DataFrame, *, ax: Axes = NEW_AXES, legend: bool = Tr
         >>> figure = cmcore.plots.arrow_counts(rows)
     """
     style.one_test(counts, "baseline", "against", "by")
-    table = counts.pivot(index="item", columns="arrow", values="count").reindex(columns=list(_ARROW_FILLS)).fillna(0)
-    table = table if counts["by"].iloc[0] == "ear" else table.loc[in_phonetic_order(table.index)]
+    table = counts.pivot(index="item", columns="arrow", values="count").reindex(columns=list(_ARROW_LOOKS)).fillna(0)
+    table = table.loc[
+        sorted(table.index, key=natural) if counts["by"].iloc[0] == "ear" else in_phonetic_order(table.index)
+    ]
     below, entries = table.cumsum(axis=1) - table, []
-    for arrow, fill in _ARROW_FILLS.items():
-        entries.append((ax.bar(range(len(table)), table[arrow], 0.8, below[arrow], color=fill, ec=GREY, lw=0.3), arrow))
+    for arrow, look in _ARROW_LOOKS.items():
+        bars = ax.bar(range(len(table)), table[arrow], 0.8, below[arrow], ec=GREY, lw=0.3, **look)
+        entries.append((bars, translated(arrow)))
     style.label_axis(ax, table.index.tolist())
-    ax.set_ylabel("Token-ear pairs")
+    ax.set_ylabel(tr("Token-ear pairs"))
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     style.key(ax, entries if legend else [], loc="lower right", bbox_to_anchor=(1, 1), ncols=6, handlelength=1)
 
 
 @chart
 def token_differences(token_errors: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
-    """The mean error of every token of each stimulus at one SNR.
+    """The mean score of every token of each stimulus at one SNR.
 
     Args:
         token_errors: Rows of the `token_errors` table.
@@ -179,21 +187,21 @@ def token_differences(token_errors: pd.DataFrame, *, ax: Axes = NEW_AXES) -> Non
     """
     style.one_test(token_errors, "snr")
     order = token_errors.groupby("stimulus")["error"].mean().sort_values(kind="stable").index.tolist()
-    conditions, entries = list(style.series(token_errors, "condition")), []
+    conditions, entries = list(style.series(token_errors.assign(score=1 - token_errors["error"]), "condition")), []
     for number, (name, rows, look) in enumerate(conditions):
         shift = 0.6 * ((number + 0.5) / len(conditions) - 0.5)
-        spans = 100 * rows.groupby("stimulus")["error"].agg(["min", "max"])
+        spans = 100 * rows.groupby("stimulus")["score"].agg(["min", "max"])
         style.whiskers(ax, spans.index.map(order.index) + shift, spans["min"], spans["max"], look["color"])
         points = style.unjoined(look, markersize=3, markerfacecolor="white")
-        entries.append((ax.plot(rows["stimulus"].map(order.index) + shift, 100 * rows["error"], **points)[0], name))
+        entries.append((ax.plot(rows["stimulus"].map(order.index) + shift, 100 * rows["score"], **points)[0], name))
     style.label_axis(ax, order)
-    style.percent_axis(ax, "Error (%)")
+    style.percent_axis(ax, tr("Correct (%)"))
     style.key(ax, entries)
 
 
 @chart
 def angle_scatter(angles: pd.DataFrame, statistic: str = "mean", *, ax: Axes = NEW_AXES) -> None:
-    """Each token's angle to the correct answer, in one condition against the other.
+    """Each token's angle to the correct answer, in one condition against the other. Smaller angles are up.
 
     Args:
         angles: Rows of the `angles` table.
@@ -207,7 +215,8 @@ def angle_scatter(angles: pd.DataFrame, statistic: str = "mean", *, ax: Axes = N
         >>> rows = cmcore.analyze(trials, "angles")["angles"]
         >>> figure = cmcore.plots.angle_scatter(rows, "sd")
     """
-    _diagonal(ax, 90 if statistic == "mean" else 65, angles, "Mean (°)" if statistic == "mean" else "SD (°)")
+    widest, name = (90, tr("Mean (°)")) if statistic == "mean" else (65, tr("SD (°)"))
+    _diagonal(ax, (widest, 0), angles, name)
     ax.plot(
         angles[f"{statistic}_baseline"],
         angles[f"{statistic}_against"],

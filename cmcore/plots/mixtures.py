@@ -51,4 +51,4 @@ def plsi_simplex(weights: pd.DataFrame, *, ax: Axes = NEW_AXES, by: str = "condi
         entries.append((ax.plot(*points.T, **(style.unjoined(look, mfc="none", ms=3.5)))[0], name))
     ax.set(xlim=(-0.14, 1.14), ylim=(-0.14, 1.04), aspect=1)
     ax.set_axis_off()
-    style.key(ax, entries, loc="upper left", bbox_to_anchor=(0.68, 1.02), handlelength=1, labelspacing=0.2)
+    style.key(ax, entries, loc="upper left", bbox_to_anchor=(0.98, 1.02), handlelength=1, labelspacing=0.2)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from cmcore.messages import tr
 from cmcore.plots import style
@@ -33,7 +34,7 @@ def psychometric_curve(curves: pd.DataFrame, *, ax: Axes = NEW_AXES, legend: boo
         style.one_test(rows, "date", "level")
         line, seen = rows[rows["fitted"]], rows[~rows["fitted"]]
         x = seen["snr"].replace(np.inf, places.get(np.inf, np.nan)) + dodge(ax, number, len(conditions))
-        ax.plot(line["snr"], 100 * line["score"], **(look | {"marker": ""}))
+        ax.plot(line["snr"], 100 * line["score"], color=look["color"], linestyle=look["linestyle"])
         style.whiskers(ax, x, 100 * seen["low"], 100 * seen["high"], look["color"])
         style.joined_points(ax, x, 100 * seen["score"], np.ones(len(x)), style.unjoined(look), seen["estimated"])
         entries.append((ax.plot([], [], **look)[0], name))
@@ -88,5 +89,6 @@ def sound_thresholds(thresholds: pd.DataFrame, measure: str = "snr50", *, ax: Ax
         entries.append((ax.plot(x, rows[measure], **style.unjoined(look))[0], name))
     style.label_axis(ax, order)
     ax.yaxis.set_inverted(True)
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     ax.set_ylabel(tr("SNR50 (dB)") if measure == "snr50" else tr("SNR90 (dB)"))
     style.key(ax, entries)

@@ -18,10 +18,12 @@ from cmcore.options import AnalysisOptions, RunOptions
 from cmcore.roles import KEYS
 from cmcore.spec.loading import LoadedSpec
 from cmcore.workflow.executors import Here, run_all
+from cmcore.workflow.groups import with_groups
 from cmcore.workflow.inputs import Data, Inputs, read_inputs, with_spec
 
 PATIENTS_PER_TASK = 250
 _TASKS_IN_FLIGHT = 16
+_OF_SHARES = {"sound_map", "sound_distances"}  # the cohort tables that percentages are enough for
 Progress = Callable[[int, int], None]  # called with the number done, and their total
 Tables = dict[str, pd.DataFrame]
 OwnOptions = TypeVar("OwnOptions", bound=RunOptions)
@@ -49,10 +51,13 @@ def prepare(
 ) -> Run[OwnOptions]:
     options, spec = with_spec(given, given.spec)
     features = load_features(options.features, options.encoding)
-    inputs = read_inputs(options, given, trials, audiograms, patients, options.reference, options.by)
+    used = [*(options.by or ()), *filter(None, [options.between])]
+    inputs = read_inputs(options, given, trials, audiograms, patients, options.reference, used)
+    inputs, between = with_groups(inputs, options.between) if options.between else (inputs, None)
     chosen = {keyword: getattr(options, keyword) for keyword in (*AnalysisOptions.model_fields, "device")}
     loaded = {
         "by": result_keys(inputs.trials.frame, options.by),
+        "between": between,
         "features": features,
         "reference": inputs.reference.frame if inputs.reference else None,
     }
@@ -73,9 +78,14 @@ def checked_settings(run: Run[OwnOptions], names: Sequence[str], executor: Execu
     if COHORT_TABLES.keys() & names and len(tests := trials["test"].unique()) > 1:
         one = option("only", {"test": tests[0]})
         raise InputError(f"A cohort's tables are of one test, and here are {listed(tests)}. Choose one, as in {one}.")
-    if "changes" in names and settings.compare in (None, "condition") and _are_separate_groups(trials):
-        log.warning("Nobody was tested in two conditions: they are separate groups of people, and cannot be matched.")
-    if COHORT_TABLES.keys() & names and trials["proportional"].any():
+    matched = "changes" in names and settings.compare in (None, "condition") and settings.between != "condition"
+    if matched and _are_separate_groups(trials):
+        log.warning(
+            "Nobody was tested in two conditions: they are separate groups of people, and cannot be matched. "
+            "%s compares them, in the table group_differences.",
+            option("between", "condition"),
+        )
+    if (COHORT_TABLES.keys() - _OF_SHARES) & set(names) and trials["proportional"].any():
         raise InputError(f"Cohort tables need counts. For matrices of percentages, give {option('trials_per_row')}.")
     baseline = check_baseline(trials, settings.compare, settings.baseline, must_match=run.baseline_given)
     return settings.model_copy(update={"baseline": baseline})

@@ -16,6 +16,7 @@ from cmcore.workflow.inputs import Data
 from cmcore.workflow.pipeline import Progress, Run, Tables, checked_settings, compute, prepare
 
 DEFAULT_TABLES = ["information", "confusions", "features", "tokens", "changes"]
+GROUP_TABLES = ["group_means", "group_differences"]
 
 
 @takes(RunOptions)
@@ -23,6 +24,7 @@ def analyze(
     trials: Data,
     tables: str | Iterable[str] | None = None,
     *,
+    patients: Data | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
     **options: object,
@@ -31,7 +33,9 @@ def analyze(
 
     Args:
         trials: A frame, or the files or folders to read.
-        tables: Their names. By default: information, confusions, features, tokens and changes.
+        tables: Their names. By default: information, confusions, features, tokens and changes. With `between`, also
+            group_means and group_differences.
+        patients: A frame or files with a row for each patient, where `between` names one of their columns.
         executor: Where patients are analysed, a few hundred to a task. A Dask client has one.
         progress: Called with the number of tasks done, and their total.
 
@@ -44,17 +48,23 @@ def analyze(
         >>> cmcore.analyze(trials, "information")["information"]["score"].item()
         0.75
     """
-    run = prepare(TableOptions.of(options | {"tables": tables}), trials)
-    return _computed(run, DEFAULT_TABLES if tables is None else run.options.tables or [], executor, progress)
+    run = prepare(TableOptions.of(options | {"tables": tables}), trials, patients=patients)
+    return _computed(run, _default_tables(run) if tables is None else run.options.tables or [], executor, progress)
 
 
-def write_tables(paths: Sequence[Path], directory: PathLike, given: TableOptions, progress: Progress) -> list[str]:
+def _default_tables(run: Run[TableOptions]) -> list[str]:
+    return [*DEFAULT_TABLES, *(GROUP_TABLES if run.options.between and run.options.by is None else [])]
+
+
+def write_tables(
+    paths: Sequence[Path], directory: PathLike, given: TableOptions, progress: Progress, patients: Data | None = None
+) -> list[str]:
     """Writes all the files or none, and gives their names."""
     folder = Folder(directory)
     if any(map(folder.is_at, paths)):
         raise InputError(f"{option('directory')}: {directory} is an input. Choose another folder for the results.")
-    run = prepare(given, paths)
-    names = given.tables or [*DEFAULT_TABLES, *(["reference"] if given.reference else [])]
+    run = prepare(given, paths, patients=patients)
+    names = given.tables or [*_default_tables(run), *(["reference"] if given.reference else [])]
     folder.protect(run.paths)
     folder.refuse_inputs(table_names(names, given.formats))
     tables = _computed(run, names, None, progress)

@@ -8,53 +8,74 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from cmcore.analysis.cohort.effects import listener_columns
+from cmcore.analysis.cohort.listeners import grouped_rows
 from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.obstacles import uncompared_groups
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cohort_table
-from cmcore.errors import listed
+from cmcore.messages import mark, tr
 from cmcore.tables.schemas import conform, from_records
 from cmcore.tables.wording import snr_tick
 
 _FACTORS = ["condition", "snr", "stimulus"]
 # How readily a level of each axis is given up: ears, conditions, SNRs, stimuli.
 _READINESS = (0.4, 0.1, 1, 1)
+_MOST_NAMED = 12
 
 
 @cohort_table
 def anova(study: Study) -> pd.DataFrame:
-    cells = totals(first_sitting(study.rows), ["patient", "ear", *_FACTORS], ("count", "correct"))
+    rows = first_sitting(grouped_rows(study)).query("not tracked")
+    if rows.empty:
+        return _refusal(tr("an adaptive track has no score at any one SNR"))
+    cells = totals(rows, ["patient", "ear", "listener", "group", *_FACTORS], ("count", "correct"))
     axes = [ids_by(cells, columns) for columns in (["patient", "ear"], *([name] for name in _FACTORS))]
     errors = np.full([axis.max() + 1 for axis in axes], np.nan)
     errors[tuple(axes)] = 1 - cells["correct"] / cells["count"]
+    ears = cells.iloc[first_rows(axes[0])]
     kept = _complete_part(np.isfinite(errors))
+    if uncompared_groups(study) and len(kept[1]) == 1 and study.settings.between is None:
+        return _refusal(
+            tr("the conditions are separate groups of people, which a repeated-measures ANOVA cannot compare")
+        )
+    # A group of one has no variance of its own.
+    sizes = ears.iloc[kept[0]].groupby("group")["listener"].transform("nunique").to_numpy()
+    kept[0] = kept[0][(sizes > 1) | (sizes.max() == 1)]
 
-    firsts = [study.decode(cells.iloc[first_rows(axis)]) for axis in axes]
-    names = {
-        "ears": (firsts[0]["patient"].fillna("") + " " + firsts[0]["ear"].fillna("")).str.strip().to_numpy(),
-        "conditions": firsts[1]["condition"].fillna("not given").to_numpy(),
-        "SNRs": firsts[2]["snr"].map(snr_tick).to_numpy(),
-        "stimuli": study.labels[firsts[3]["stimulus"]],
-    }
-    lost = [
-        f"{kind} {listed(np.delete(labels, own))}"
-        for (kind, labels), own in zip(names.items(), kept)
-        if len(own) < len(labels)
-    ]
-    note = f"the design is not complete, so this leaves out {'; '.join(lost)}" if lost else None
-
-    if uncompared_groups(study) and len(kept[1]) == 1:
-        note = "the conditions are separate groups of people, which a repeated-measures ANOVA cannot compare"
-        return conform(from_records([{"listeners": 0, "note": note}], "anova"), "anova")
-
-    complete = errors[np.ix_(*kept)]
-    listener = ids_by(cells.iloc[first_rows(axes[0])[kept[0]]], listener_columns(study))
+    complete, ears = errors[np.ix_(*kept)], ears.iloc[kept[0]]
+    listener = ids_by(ears, ["listener"])
     means = np.stack([complete[listener == number].mean(0) for number in range(listener.max() + 1)])
-    records = repeated_measures(means, _FACTORS) if len(means) > 1 else []
+    records = (
+        repeated_measures(means, _FACTORS, ids_by(ears, ["group"])[first_rows(listener)]) if sizes.max() > 1 else []
+    )
     if not records:
-        records, note = [{}], "an ANOVA needs at least two listeners with the same conditions, SNRs and stimuli"
+        return _refusal(
+            tr("an ANOVA needs at least two listeners with the same conditions, SNRs and stimuli"), len(means)
+        )
+    note = _left_out(study, [cells.iloc[np.delete(first_rows(axis), own)] for axis, own in zip(axes, kept)])
     return conform(from_records(records, "anova").assign(listeners=len(means), note=note), "anova")
+
+
+def _refusal(note: str, listeners: int = 0) -> pd.DataFrame:
+    return conform(from_records([{"listeners": listeners, "note": note}], "anova"), "anova")
+
+
+def _left_out(study: Study, lost: list[pd.DataFrame]) -> str | None:
+    """From a cell for each lost level of each axis."""
+    ears, conditions, snrs, stimuli = map(study.decode, lost)
+    kinds: dict[str, Any] = {
+        mark("ears {names}"): (ears["patient"].fillna("") + " " + ears["ear"].fillna("")).str.strip(),
+        mark("conditions {names}"): conditions["condition"].fillna(tr("not given")),
+        mark("SNRs {names}"): snrs["snr"].map(snr_tick),
+        mark("stimuli {names}"): study.labels[stimuli["stimulus"]],
+    }
+    lists = [tr(kind, names=_some(list(names))) for kind, names in kinds.items() if len(names)]
+    return tr("the design is not complete, so this leaves out {what}", what="; ".join(lists)) if lists else None
+
+
+def _some(names: list[str]) -> str:
+    shown = ", ".join(names[:_MOST_NAMED])
+    return tr("{names} and {count} more", names=shown, count=len(names) - _MOST_NAMED) if names[_MOST_NAMED:] else shown
 
 
 def _complete_part(present: np.ndarray) -> list[np.ndarray]:
@@ -75,26 +96,52 @@ def _complete_part(present: np.ndarray) -> list[np.ndarray]:
     return kept
 
 
-def repeated_measures(values: np.ndarray, factors: list[str]) -> list[dict[str, Any]]:
-    """Each effect against its interaction with listeners, who are the first axis of a complete array."""
-    records, listeners = [], len(values)
+def repeated_measures(values: np.ndarray, factors: list[str], group: np.ndarray | None = None) -> list[dict[str, Any]]:
+    """Each effect against its interaction with listeners, who are the first axis of a complete array.
+
+    `group` numbers each listener's group from 0. Groups count equally, whatever their size (type III sums of squares).
+    """
+    records, group = [], np.zeros(len(values), int) if group is None else group
     varied = [axis for axis in range(1, values.ndim) if values.shape[axis] > 1]
-    for axes in itertools.chain.from_iterable(itertools.combinations(varied, n + 1) for n in range(len(varied))):
+    for axes in itertools.chain.from_iterable(itertools.combinations(varied, n) for n in range(len(varied) + 1)):
         effect = values.mean(tuple(axis for axis in range(1, values.ndim) if axis not in axes), keepdims=True)
         for axis in axes:
             effect = effect - effect.mean(axis, keepdims=True)
-        effect = effect.reshape(listeners, -1)
-        residual, freedom = effect - effect.mean(0), math.prod(values.shape[axis] - 1 for axis in axes)
-        record = {
-            "effect": " × ".join(factors[axis - 1] for axis in axes),
-            "df": freedom,
-            "df_error": freedom * (listeners - 1),
-        }
-        if (error := (residual**2).sum()) > 1e-20:
-            f = listeners * (effect.mean(0) ** 2).sum() * (listeners - 1) / error
-            # Greenhouse and Geisser's correction, since errors are far from equally variable.
-            epsilon = min(1, error**2 / (freedom * (np.linalg.svd(residual, compute_uv=False) ** 4).sum()))
-            plain, corrected = (fdtrc(scale * freedom, scale * freedom * (listeners - 1), f) for scale in (1, epsilon))
-            record |= {"f": f, "p_value": plain, "epsilon": epsilon, "p_corrected": corrected}
-        records.append(record)
+        names, freedom = [factors[axis - 1] for axis in axes], math.prod(values.shape[axis] - 1 for axis in axes)
+        for between in [False] * bool(axes) + [True] * bool(group.max()):
+            test = _f_test(effect.reshape(len(values), -1), freedom, group, between)
+            records.append({"effect": " × ".join(["group"] * between + names)} | test)
     return records
+
+
+def _f_test(effect: np.ndarray, contrasts: int, group: np.ndarray, between: bool) -> dict[str, float]:
+    """Of the mean of some listeners' effects over the groups, or else of its differences `between` them."""
+    sizes = np.bincount(group)
+    means = np.stack([effect[group == number].mean(0) for number in range(len(sizes))])
+    residual = effect - means[group]
+    freedom, left = contrasts * (len(sizes) - 1 if between else 1), contrasts * (len(effect) - len(sizes))
+    record: dict[str, float] = {"df": freedom, "df_error": left}
+    if (error := (residual**2).sum()) <= 1e-20:
+        return record
+    if between:
+        squares = sizes @ ((means - effect.mean(0)) ** 2).sum(1)
+    else:
+        squares = (means.sum(0) ** 2).sum() / (1 / sizes).sum()
+    f = squares / freedom / (error / left)
+
+    # Errors are far from equally variable, between levels or between groups. Box's approximation allows for both
+    # (Brunner, Dette & Munk 1997). With one group it is Greenhouse and Geisser's, and for two means Welch's.
+    averaging = np.full((len(sizes), len(sizes)), 1 / len(sizes))
+    tested = np.eye(len(sizes)) - averaging if between else averaging
+    scaled, member = residual / np.sqrt(sizes * (sizes - 1))[group, None], np.eye(len(sizes))[group]
+    products = member.T @ (scaled @ scaled.T) ** 2 @ member
+    expected = np.diag(tested)[group] @ (scaled**2).sum(1)
+    above = expected**2 / (tested**2 * products).sum()
+    below = expected**2 / (np.diag(tested**2 * products) / (sizes - 1)).sum()
+    corrected = fdtrc(above, below, ((tested @ means) ** 2).sum() / expected)
+    return record | {
+        "f": f,
+        "p_value": fdtrc(freedom, left, f),
+        "epsilon": min(above / freedom, 1),
+        "p_corrected": corrected,
+    }

@@ -13,6 +13,7 @@ from cmcore.analysis.tokens import angle_to_correct
 from cmcore.analysis.verdicts import with_verdicts
 from cmcore.conventions import LEVEL
 from cmcore.core.change import ARROWS
+from cmcore.messages import tr, trn
 from cmcore.tables.schemas import conform, from_records
 
 PAIR = ["baseline", "against"]
@@ -56,10 +57,12 @@ def cohort_effect(study: Study) -> pd.DataFrame:
     for pair, own in ears.groupby(PAIR):
         usable = own[own["error"].notna()]
         means = usable.groupby(listener_columns(study))["difference"].mean()
-        notes = (
-            [] if len(usable) == len(own) else [f"{len(own) - len(usable)} left out: {own['note'].dropna().iloc[0]}"]
-        )
-        notes += ["an interval needs at least two listeners who differ"] if means.nunique() < 2 else []
+        notes = [tr("an interval needs at least two listeners who differ")] if means.nunique() < 2 else []
+        if lost := len(own) - len(usable):
+            reason = own["note"].dropna().iloc[0]
+            notes.insert(
+                0, trn("{n} ear was left out: {reason}", "{n} ears were left out: {reason}", lost, reason=reason)
+            )
         test = {name: np.clip(value, -1, 1) for name, value in t_test(means).items()}
         records.append(dict(zip(PAIR, pair)) | test | {"listeners": len(means), "note": "; ".join(notes) or None})
     records += [{name: row[name] for name in (*PAIR, "note")} | {"listeners": 0} for row in uncompared_groups(study)]

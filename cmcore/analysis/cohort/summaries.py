@@ -15,7 +15,7 @@ from cmcore.conventions import LEVEL
 from cmcore.core.hellinger import hellinger_angle
 from cmcore.core.information import entropy
 from cmcore.tables.schemas import conform
-from cmcore.tables.wording import NO_RESPONSE
+from cmcore.tables.wording import no_response
 
 _EAR = ["patient", "ear"]
 _LISTENER = [*_EAR, "condition"]
@@ -23,10 +23,15 @@ _ENOUGH_ERROR = 0.1
 _EARS_DIFFER_DEGREES = 30
 
 
+def _rows(study: Study) -> pd.DataFrame:
+    """An adaptive track's trials are pooled, with no SNR."""
+    return study.rows.assign(snr=study.codes["snr"])
+
+
 @cached
 def _shares(study: Study, unit: str) -> pd.DataFrame:
     """Each listener's responses to each item (`code`) at each SNR, with visits pooled."""
-    cells = totals(study.rows, [unit, *_LISTENER, "snr", "response"]).rename(columns={unit: "code"})
+    cells = totals(_rows(study), [unit, *_LISTENER, "snr", "response"]).rename(columns={unit: "code"})
     cells["share"] = cells["count"] / sum_within(ids_by(cells, ["code", *_LISTENER, "snr"]), cells["count"])
     return cells.assign(correct=item_names(study, unit)[1][cells["code"]] == cells["response"])
 
@@ -113,7 +118,7 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
         "entropy": own["entropy"].mean(),
         "entropy_change": test.get("difference", np.nan),
         "p_value": test.get("p_value", 1.0) if test else np.nan,
-        "confusions": ", ".join(study.labels[code] or NO_RESPONSE for code in main) or None,
+        "confusions": ", ".join(study.labels[code] or no_response() for code in main) or None,
         "both_ears": own["apart"].count(),
         "ears_differ": (own["apart"] > _EARS_DIFFER_DEGREES + 1e-3).sum(),
     }
@@ -121,7 +126,7 @@ def _summarise(study: Study, own: pd.DataFrame, shares: np.ndarray, item: pd.Dat
 
 @cohort_table
 def token_errors(study: Study) -> pd.DataFrame:
-    rows = totals(study.rows, ["token", "snr", *_LISTENER], ("count", "correct"))
+    rows = totals(_rows(study), ["token", "snr", *_LISTENER], ("count", "correct"))
     rows = _with_every_condition(rows.assign(error=(1 - rows["correct"] / rows["count"]).clip(0, 1)), ["token", "snr"])
     frame = rows.groupby(["condition", "snr", "token"])["error"].agg(error="mean", ears="size").reset_index()
     names, stimuli = (column[frame["token"]] for column in item_names(study, "token"))

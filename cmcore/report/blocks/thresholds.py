@@ -27,11 +27,11 @@ def _thresholds(block: Thresholds, context: Context) -> View:
     if curves["adaptive"].any():
         notes.append(tr("The SNR followed the answers, so each point gathers the trials at nearby SNRs."))
     changes = [row for own in context.comparisons("threshold_changes") for row in records(own)]
+    alt = tr("Scores against SNR, with a fitted curve for each condition.")
     beside = len(ears) == 1 and block.width == "full"
     return {
-        "chart": figure(context, panels, 46, titles=titles, width=87 if beside else None),
+        "chart": figure(context, panels, 46, titles=titles, alt=alt, width=87 if beside else None),
         "beside": beside,
-        "head": [tr("Test"), tr("SNR50"), tr("SNR90"), tr("Ceiling")],
         "rows": [_cells(context, row) for _, own in by_ear(rows) for row in records(own)],
         "paragraphs": [_change(context, row) for row in changes],
         "note": " ".join(notes),

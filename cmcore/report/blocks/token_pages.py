@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from cmcore import plots
-from cmcore.errors import counted, listed
+from cmcore.messages import mark, tr, translated, trn
 from cmcore.plots.responses import main_confusions
 from cmcore.plots.style import series
 from cmcore.report.blocks.base import View, view
@@ -17,18 +17,24 @@ from cmcore.report.context import Context, NotApplicable
 from cmcore.report.figures import Panel, figure
 from cmcore.roles import KEYS
 from cmcore.spec.cohort_blocks import TokenPages
+from cmcore.tables.wording import joined
 
 _MOST_MEMBERS = 400
+# The values of `curve` that are shown, which are translated below.
+_CURVES = mark("no error"), mark("1 confusion"), mark("2 confusions"), mark("3 confusions"), mark("4 or more")
 
 
 @view.register
 def _token_pages(block: TokenPages, context: Context) -> View:
     rows = context.table("clusters")
+    if rows.empty:
+        raise NotApplicable(tr("there are no sounds to cluster"))
     unit, known = rows["unit"].iloc[0], set(rows["item"])
     wanted = block.items or hardest_items(context.table("token_summary"), unit, block.count)
     if missing := [item for item in wanted if item not in known]:
-        raise NotApplicable(f"there is no {unit} {listed(missing)}")
-    note = "Tokens have under 5 trials a row, so these pages are for whole sounds." if unit == "stimulus" else ""
+        reason = mark("there is no token {names}") if unit == "token" else mark("there is no stimulus {names}")
+        raise NotApplicable(tr(reason, names=joined(missing, "or")))
+    note = tr("Tokens have under 5 trials a row, so these pages are for whole sounds.") if unit == "stimulus" else ""
     return {"pages": [_page(context, item) for item in wanted], "unit": unit, "unit_note": note}
 
 
@@ -38,42 +44,52 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         table = table[table["item"] == item]
         return context.ordered(table) if "condition" in table else table
 
-    def draw(panels: list[Panel], height: float, **options: Any) -> Markup:
-        return figure(context, panels, height, **{"width": 180, "columns": min(len(panels), 2), **options})
+    def draw(panels: list[Panel], height: float, alt: str, **options: Any) -> Markup:
+        return figure(context, panels, height, alt=alt, **{"width": 180, "columns": min(len(panels), 2), **options})
 
     panels: list[Panel]
     members = own("cluster_members")
-    bars = partial(plots.confusion_bars, responses=main_confusions(members))
+    lines = main_confusions(own("cohort_confusions"), 2)
+    # A bar's second and third fills are the blue and the orange of a pattern's lines.
+    others = [response for response in main_confusions(own("cohort_confusions")) if response not in lines]
+    named = [*others[:1], *lines, *others[1:3]]
+    bars = partial(plots.confusion_bars, responses=named)
     patterns = list(series(own("cohort_confusions").dropna(subset="snr"), "condition"))
     listeners = list(series(own("listener_confusions"), "condition"))
     page: dict[str, Any] = {"item": item, "snrs": listeners[0][1]["snrs"].fillna("").iloc[0]}
     if own("cohort_confusions")["snr"].nunique() > 1:
         page["unlike"] = not own("cohort_confusions")["common"].all()
-        lines = main_confusions(own("cohort_confusions"), 3)
         panels = [partial(plots.confusion_pattern, rows, responses=lines) for _, rows, _ in patterns]
-        page["patterns"] = draw(panels, 35, titles=[name for name, _, _ in patterns])
+        alt = tr("The responses to {item} against SNR.", item=item)
+        page["patterns"] = draw(panels, 35, alt, titles=[name for name, _, _ in patterns])
     panels = [
         partial(bars, rows, ["patient", "ear"], legend=n == min(len(listeners), 2) - 1)
         for n, (_, rows, _) in enumerate(listeners)
     ]
-    page["bars"] = draw(panels, 38, titles=[name for name, _, _ in listeners], extra_right=17, margins=(12, 1, 5, 11))
+    alt = tr("Each ear's responses to {item}.", item=item)
+    page["bars"] = draw(
+        panels, 38, alt, titles=[name for name, _, _ in listeners], extra_right=17, margins=(12, 1, 5, 7)
+    )
 
     matched = own("clusters").query("matched")
-    page["entropy"] = draw([partial(plots.entropy_chart, matched)], 39, width=87) if len(matched) else ""
+    alt = tr("The entropy and the error of the responses to {item}.", item=item)
+    page["entropy"] = draw([partial(plots.entropy_chart, matched)], 39, alt, width=87) if len(matched) else ""
     counts = list(series(own("curve_counts"), "condition"))
     page["conditions"] = [name for name, _, _ in counts]
-    page["curves"] = list(zip(*(rows["curve"] for _, rows, _ in counts[:1]), *(rows["count"] for _, rows, _ in counts)))
+    curves = [rows["curve"].map(translated) for _, rows, _ in counts[:1]]
+    page["curves"] = list(zip(*curves, *(rows["count"] for _, rows, _ in counts)))
 
     correct_share = members["share"] * members["correct"]
     by_row = correct_share.groupby([members[name] for name in KEYS], dropna=False, observed=True)
     members = members.assign(score=by_row.transform("max"))
     sizes = own("centroids").groupby("cluster")["members"].first()
-    panels, titles = [partial(bars, own("centroids"), "cluster", legend=False)], ["Centroids"]
+    panels, titles = [partial(bars, own("centroids"), "cluster", legend=False)], [tr("Centroids")]
     for cluster, size in sizes.items() if sizes.max() <= _MOST_MEMBERS else ():
         rows = members[members["cluster"] == cluster].sort_values("score", ascending=False, kind="stable")
         panels.append(partial(_unlabelled, partial(bars, rows, KEYS, legend=False)))
-        titles.append(f"{cluster}: {counted(size, 'row')}")
-    page["clusters"] = draw(panels, 29, columns=5, titles=titles, shared_y=True, margins=(12, 1, 5, 5))
+        titles.append(trn("{cluster}: {n} row", "{cluster}: {n} rows", size, cluster=cluster))
+    alt = tr("The clusters of the responses to {item}.", item=item)
+    page["clusters"] = draw(panels, 29, alt, columns=5, titles=titles, shared_y=True, margins=(12, 1, 5, 5))
 
     page["mixtures"] = []
     for _, groups in own("response_groups").groupby("n_groups"):
@@ -83,11 +99,16 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         if 2 <= size <= 4:
             ways = ["condition", "cluster"] if weights["condition"].nunique() > 1 else ["cluster"]
             panels += [partial(plots.plsi_simplex, weights, by=by) for by in ways]
-        title = f"{size} groups" + (" (not converged)" if not groups["converged"].all() else "")
-        page["mixtures"].append(draw(panels, 34, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
+        title = trn("{n} group", "{n} groups", size)
+        if not groups["converged"].all():
+            title = trn("{n} group (not converged)", "{n} groups (not converged)", size)
+        alt = tr("The response groups of {item}, and each row as a mixture of them.", item=item)
+        page["mixtures"].append(draw(panels, 34, alt, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
     return page
 
 
 def _unlabelled(panel: Panel, *, ax: Axes) -> None:
+    whole = ax.get_position()
     panel(ax=ax)
+    ax.set_position(whole)  # it made room for its labels
     ax.set_xticks([])

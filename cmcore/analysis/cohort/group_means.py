@@ -1,0 +1,150 @@
+"""The `group_means` table: each group's mean and interval over its listeners."""
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.cohort.listeners import grouped_rows, groups_of, in_all, shared_by
+from cmcore.analysis.cohort.measures import curve_points, information_of, scores_of, thresholds_of
+from cmcore.analysis.curve_fits import NAMED, along, fit_curves
+from cmcore.analysis.curve_points import guessing
+from cmcore.analysis.grouping import first_rows, ids_by
+from cmcore.analysis.people import t_quantile
+from cmcore.analysis.study import Study, cached, cohort_table
+from cmcore.messages import tr, trn
+from cmcore.tables.schemas import conform, from_records
+
+WHO = ["group", "condition", "listener", "own"]
+MOST_LACKING = 0.25  # of the listeners. Those who lack a measure are not typical, so with more it is withheld
+_NOMINAL_TRIALS = 100  # that a listener counts for in a curve through means
+
+
+@cached
+def _on_shared_tokens(study: Study) -> pd.DataFrame:
+    """With a `curve` for each ear and condition. A track plays tokens at random, so only its stimuli are matched."""
+    rows = grouped_rows(study)
+    rows = shared_by(rows, ["group", "condition"], ["stimulus" if rows["tracked"].any() else "token"])
+    return rows.assign(curve=ids_by(rows, WHO))
+
+
+@cached
+def _points(study: Study) -> pd.DataFrame:
+    return curve_points(study, _on_shared_tokens(study))
+
+
+@cached
+def ears_thresholds(study: Study) -> pd.DataFrame:
+    """A row for each ear and condition, with a column for each threshold if there are curves."""
+    rows = _on_shared_tokens(study)
+    if rows.empty:
+        return rows[WHO]
+    who = rows.iloc[first_rows(rows["curve"].to_numpy())][WHO].reset_index(drop=True)
+    return who.join(thresholds_of(study, rows, _points(study)))
+
+
+def by_listener(values: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """From a row for each ear and a column for each measure, to a `value` for each listener and `measure`."""
+    means = values.drop(columns="own").groupby([*by, "listener"]).mean(skipna=False)
+    long = means.melt(var_name="measure", ignore_index=False).reset_index()
+    return long.assign(measure=pd.Categorical(long["measure"], means.columns))
+
+
+def lacking_note(measure: str, lacking: int, listeners: int) -> str | None:
+    if not lacking:
+        return None
+    if measure in NAMED:
+        return trn(
+            "{n} of {all} listeners has no such threshold at the SNRs tested",
+            "{n} of {all} listeners have no such threshold at the SNRs tested",
+            lacking,
+            all=listeners,
+        )
+    return trn(
+        "{n} of {all} listeners has too few trials of some of the sounds",
+        "{n} of {all} listeners have too few trials of some of the sounds",
+        lacking,
+        all=listeners,
+    )
+
+
+@cohort_table
+@cached
+def group_means(study: Study) -> pd.DataFrame:
+    rows = _with_every_condition(_on_shared_tokens(study))
+    if rows.empty:
+        return _refusal(tr("the groups and conditions share no token"))
+    ears = ears_thresholds(study).merge(rows[WHO].drop_duplicates()).assign(snr=-1)
+    parts = [by_listener(ears, ["group", "condition", "snr"]).assign(estimated=False)]
+    if len(fixed := rows[~rows["tracked"]]):
+        parts.insert(0, _at_each_snr(study, fixed))
+    if not any(map(len, parts)):
+        return _refusal(tr("an adaptive track has no score at any one SNR, and none of these has a threshold"))
+    frame = pd.concat([_summary(part) for part in parts if len(part)], ignore_index=True)
+    return conform(study.decode(frame).assign(group=groups_of(study)[1][frame["group"]]), "group_means")
+
+
+def _refusal(note: str) -> pd.DataFrame:
+    record = {"measure": "score", "listeners": 0, "estimated": False, "note": note}
+    return conform(from_records([record], "group_means"), "group_means")
+
+
+def _with_every_condition(rows: pd.DataFrame) -> pd.DataFrame:
+    """In each group, the ears that had all its conditions, if those are at least half of them."""
+    kept = [rows[:0]]
+    for _, own in rows.groupby("group"):
+        complete = in_all(own, "condition", ["own"], own["condition"].nunique())
+        kept.append(complete if 2 * complete["own"].nunique() >= own["own"].nunique() else own)
+    return pd.concat(kept)
+
+
+def _at_each_snr(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Where an ear's sounds were dropped in noise, its score is estimated and it has no IT."""
+    rows = rows.assign(sample=ids_by(rows, ["curve", "snr"]), block=rows["snr"], cell=rows["stimulus"])
+    samples = rows.iloc[first_rows(rows["sample"].to_numpy())][[*WHO, "curve", "snr"]].reset_index(drop=True)
+    points = samples.merge(_points(study), how="left")
+    unknown = samples["snr"] < 0
+    samples["score"] = (points["correct"] / points["count"]).mask(unknown, scores_of(rows))
+    estimated = points["estimated"].fillna(False).astype(bool)
+    whole = rows[(samples["score"].notna() & ~estimated).to_numpy()[rows["sample"]]]
+    samples = samples.join(information_of(study, _on_common_sounds(whole)))
+    samples = samples.assign(estimated=estimated).dropna(subset="score").drop(columns="curve")
+    keys = ["group", "condition", "snr"]
+    flags = samples.groupby(keys)["estimated"].any()
+    values = by_listener(samples.drop(columns="estimated"), keys).join(flags, on=keys)
+    return values.assign(estimated=values["estimated"] & (values["measure"] == "score"))
+
+
+def _on_common_sounds(rows: pd.DataFrame) -> pd.DataFrame:
+    """IT depends on the set of sounds, so it is of those that every ear had, for the samples that have them all."""
+    rows = in_all(rows, "curve", ["stimulus"], rows["curve"].nunique())
+    return in_all(rows, "stimulus", ["sample"], rows["stimulus"].nunique())
+
+
+def _summary(values: pd.DataFrame) -> pd.DataFrame:
+    grouped = values.groupby(["group", "condition", "snr", "measure"], observed=True)
+    frame = grouped["value"].agg(listeners="count", everyone="size", mean="mean", sd="std")
+    frame = frame.assign(estimated=grouped["estimated"].any()).reset_index().astype({"measure": "str"})
+    lacking = frame["everyone"] - frame["listeners"]
+    frame.loc[lacking > MOST_LACKING * frame["everyone"], ["mean", "sd"]] = np.nan
+    reach = t_quantile(frame["listeners"].to_numpy() - 1) * frame["sd"] / np.sqrt(frame["listeners"])
+    bounds = pd.DataFrame({"mean": frame["mean"], "low": frame["mean"] - reach, "high": frame["mean"] + reach})
+    frame[list(bounds)] = bounds.where(frame["measure"].isin(NAMED), bounds.clip(0, 1), axis=0)
+    notes = pd.Series(list(map(lacking_note, frame["measure"], lacking, frame["everyone"])), dtype="str")
+    return frame.assign(note=notes.mask(notes.isna() & reach.isna(), tr("an interval needs at least two listeners")))
+
+
+@cohort_table
+def group_curves(study: Study) -> pd.DataFrame:
+    """For a chart: a curve through the mean scores, each weighted by its listeners. No threshold is read from it."""
+    means = group_means(study).query("measure == 'score'").dropna(subset=["snr", "mean"])
+    most = means.groupby(["group", "condition"], dropna=False)["listeners"].transform("max")
+    if (means := means[2 * means["listeners"] >= most]).empty:
+        return conform(pd.DataFrame(), "group_curves")
+    means = means.assign(curve=means.groupby(["group", "condition"], dropna=False).ngroup()).sort_values("curve")
+    weights = _NOMINAL_TRIALS * means["listeners"]
+    points = means.assign(
+        snr=study.values["snr"].get_indexer(pd.Index(means["snr"])), count=weights, correct=weights * means["mean"]
+    )
+    names = means.drop_duplicates("curve").set_index("curve")[["group", "condition"]]
+    fits = fit_curves(study, points, np.full(len(names), guessing(study).mean()))
+    noisy = means["snr"].where(np.isfinite(means["snr"])).groupby(means["curve"])
+    return conform(along(fits, noisy.min().to_numpy(), noisy.max().to_numpy()).join(names, on="curve"), "group_curves")

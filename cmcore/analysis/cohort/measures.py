@@ -1,0 +1,84 @@
+"""Each ear's own score, IT, feature IT and thresholds, measured so that ears with unequal trials can be compared."""
+
+import numpy as np
+import pandas as pd
+
+from cmcore.analysis.curve_fits import NAMED, fit_curves
+from cmcore.analysis.curve_points import SUMS, evened, guessing, points_of, strata_of
+from cmcore.analysis.features import feature_transfer
+from cmcore.analysis.grouping import digest, first_rows, ids_by, totals
+from cmcore.analysis.information import transfer
+from cmcore.analysis.matched_tables import deal
+from cmcore.analysis.scores import first_sitting
+from cmcore.analysis.study import Study
+from cmcore.conventions import FEW_TRIALS, MUCH_SILENCE
+
+_THINNINGS = 4
+
+# Rows here have a `sample`, which is what gets one value of each measure, and a `cell`, which is matched between the
+# samples of one `block`. Results have a row for each sample, and a column for each measure.
+
+
+def scores_of(rows: pd.DataFrame) -> pd.Series:
+    """The mean over cells, each with its tokens weighted equally. A cell that a sample lacks is allowed for."""
+    strata = totals(rows, ["block", "sample", "cell", "token", "sitting"], SUMS)
+    cells = (strata["correct"] / strata["count"]).groupby([strata[name] for name in ("block", "sample", "cell")]).mean()
+    usual = cells.groupby(["block", "cell"]).mean()
+    return ((cells - usual).groupby(["block", "sample"]).mean() + usual.groupby("block").mean()).droplevel("block")
+
+
+def information_of(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """IT and each feature's. A block's samples are thinned to the same trials, so that what bias is left is alike."""
+    if study.rows["stimulus"].nunique() < 2:  # as in an open test, whose words count as one stimulus
+        return pd.DataFrame()
+    cells = _thinned(study, _with_enough_trials(first_sitting(rows))) if len(rows) else rows
+    if cells.empty:
+        return pd.DataFrame({"it": []})
+    by = ["key", "sample", "draw"]
+    whole = transfer(cells, by, study.settings.device).assign(feature="it")
+    enough = whole.loc[~whole["few_trials"], by]
+    if enough.empty:
+        return pd.DataFrame({"it": []})
+    features = feature_transfer(study, cells.merge(enough), by)
+    features["it"] = features["it"].mask(features["no_response_share"] > MUCH_SILENCE, features["it_answered"])
+    measures = pd.concat([whole.merge(enough), features]).dropna(subset="it")
+    table = measures.groupby(["sample", "feature"])["it"].mean().unstack()
+    return table.reindex(columns=list(dict.fromkeys(["it", *measures["feature"]])))
+
+
+def _with_enough_trials(rows: pd.DataFrame) -> pd.DataFrame:
+    """A sample with too few trials would thin all the others to too few."""
+    by_sample = rows.groupby("sample")
+    return rows[by_sample["count"].transform("sum") >= FEW_TRIALS * by_sample["stimulus"].transform("nunique")]
+
+
+def _thinned(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    if rows.empty:
+        return rows
+    runs = totals(rows, ["block", "sample", "cell", "stimulus", "response"])
+    stratum = ids_by(runs, ["block", "sample", "cell"])
+    runs["size"] = np.bincount(stratum, runs["count"])[stratum]
+    by_cell = runs.groupby(["block", "cell"])
+    everyone = by_cell["sample"].transform("nunique") == runs.groupby("block")["sample"].transform("nunique")
+    places = (by_cell["size"].transform("min") * everyone).to_numpy()
+    random = np.random.default_rng(digest(study.settings.seed, "thinning"))
+    cells = pd.concat(
+        runs.assign(draw=draw, count=deal(random, runs["count"].to_numpy(), stratum, places))
+        for draw in range(1 if (places == runs["size"]).all() else _THINNINGS)
+    )
+    cells = totals(cells[cells["count"] > 0], ["sample", "draw", "stimulus", "response"])
+    return cells.assign(key=cells["sample"].map(rows.groupby("sample")["key"].min()))  # it selects the feature classes
+
+
+def curve_points(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """The score at each SNR of each `curve`, on the sounds of its best SNR."""
+    strata = strata_of(study, rows.index.to_numpy(), rows["curve"].to_numpy())
+    return points_of(evened(strata, ~strata["tracked"].to_numpy(bool)) if len(strata) else strata)
+
+
+def thresholds_of(study: Study, rows: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+    """A row for each curve. There are no columns unless some curve could be fitted."""
+    chance = guessing(study)[rows.index[first_rows(rows["curve"].to_numpy())]]
+    fits = fit_curves(study, points, chance)
+    named = NAMED if np.isfinite(fits["slope"]).any() else {}
+    return pd.DataFrame({name: fits["thresholds"][:, place] for name, place in named.items()}, range(len(chance)))

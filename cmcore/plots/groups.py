@@ -1,0 +1,151 @@
+"""Groups of listeners: their means, and their differences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cmcore.conventions import LEVEL
+from cmcore.messages import tr
+from cmcore.plots import style
+from cmcore.plots.style import GREY, NEW_AXES, chart
+from cmcore.plots.thresholds import dodge
+from cmcore.tables.wording import shortened, snr_phrase, term
+
+IN_DECIBELS = ("snr50", "snr90")
+
+
+def measure_name(measure: str) -> str:
+    names = {"score": tr("Correct"), "it": tr("IT"), "snr50": tr("SNR50"), "snr90": tr("SNR90")}
+    return names.get(measure) or tr("IT of {feature}", feature=term(measure))
+
+
+def _series(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """A group has its marker and colour, and a condition its dash. With one group, the conditions have all three."""
+    order = pd.Categorical(rows["group"], rows["group"].dropna().unique())
+    groups = list(style.series(rows.assign(group=order), "group"))
+    several = rows["condition"].nunique() > 1
+    for number, (group, own, _) in enumerate(groups):
+        for place, (condition, part, look) in enumerate(style.series(own, "condition")):
+            if len(groups) > 1:
+                count = max(rows["condition"].nunique(), 1)
+                look = style.look(number) | {"linestyle": look["linestyle"]}
+                look["marker"] = style.look(number * count + place)["marker"]
+            yield ", ".join(filter(None, [group, condition if several or not group else ""])), part, look
+
+
+@chart
+def group_means(
+    means: pd.DataFrame,
+    measure: str = "score",
+    curves: pd.DataFrame | None = None,
+    *,
+    ax: Axes = NEW_AXES,
+    legend: bool = True,
+) -> None:
+    """Each group's mean in each condition, with its interval over listeners: against SNR, or else side by side.
+
+    A hollow point is partly estimated, or is of fewer listeners than the rest. One of under half of them is left out.
+    For a threshold, less signal is up.
+
+    Args:
+        means: Rows of the `group_means` table.
+        measure: "score", "it", a feature, "snr50" or "snr90".
+        curves: The `group_curves` table, to draw the score's fitted curves in place of straight lines.
+        legend: Whether to name the groups and conditions.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. A measure that the rows lack raises a ValueError.
+
+    Example:
+        >>> tables = cmcore.analyze(trials, ["group_means", "group_curves"])
+        >>> figure = cmcore.plots.group_means(tables["group_means"], "score", tables["group_curves"])
+    """
+    if not (rows := means[means["measure"] == measure]).size:
+        raise ValueError(f"There is no measure {measure!r}. There are: {', '.join(means['measure'].unique())}.")
+    most = rows.groupby(["group", "condition"], dropna=False, observed=True)["listeners"].transform("max")
+    if (drawn := rows["mean"].notna() & (2 * rows["listeners"] >= most)).any():
+        rows = rows[rows["snr"].isin(rows.loc[drawn, "snr"])].assign(**rows[["mean", "low", "high"]].where(drawn))
+    if rows["snr"].nunique() > 1:
+        entries = _against_snr(ax, rows.dropna(subset="snr"), curves if measure == "score" else None)
+        style.key(ax, entries if legend else [])
+    else:
+        _side_by_side(
+            ax,
+            rows.sort_values("snr").drop_duplicates(["group", "condition"]).sort_index(),
+            1 if measure in IN_DECIBELS else 100,
+        )
+    if measure in IN_DECIBELS:
+        ax.yaxis.set_inverted(True)
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        ax.set_ylabel(tr("{measure} (dB)", measure=measure_name(measure)))
+    else:
+        style.percent_axis(ax, tr("{measure} (%)", measure=measure_name(measure)))
+
+
+def _against_snr(ax: Axes, rows: pd.DataFrame, curves: pd.DataFrame | None) -> list[tuple[Any, str]]:
+    places, entries, series = style.snr_axis(ax, rows["snr"]), [], list(_series(rows.sort_index()))
+    for number, (name, own, look) in enumerate(series):
+        own = own.sort_values("snr")
+        x = own["snr"].map(places) + 1.5 * dodge(ax, number, len(series))
+        whose = own[["group", "condition"]].astype("str").drop_duplicates()
+        fitted = rows[:0] if curves is None else curves.merge(whose)
+        if len(fitted):
+            ax.plot(fitted["snr"], 100 * fitted["score"], color=look["color"], linestyle=look["linestyle"])
+        style.whiskers(ax, x, 100 * own["low"], 100 * own["high"], look["color"])
+        hollow = own["estimated"] | (own["listeners"] < own["listeners"].max())
+        points = style.unjoined(look) if len(fitted) else look
+        style.joined_points(ax, x, 100 * own["mean"], np.ones(len(own)), points, hollow)
+        entries.append((ax.plot([], [], **look)[0], name))
+    return entries
+
+
+def _side_by_side(ax: Axes, rows: pd.DataFrame, scale: float) -> None:
+    series = list(_series(rows))
+    for number, (_, own, look) in enumerate(series):
+        x = np.full(len(own), number)
+        style.whiskers(ax, x, scale * own["low"], scale * own["high"], look["color"])
+        ax.plot(x, scale * own["mean"], **style.unjoined(look, markersize=5))
+    style.label_axis(ax, [name for name, _, _ in series], 20)
+    if rows["snr"].notna().any():
+        ax.text(
+            0.02, 1, snr_phrase(rows["snr"].max()), transform=ax.transAxes, va="top", size=7, backgroundcolor="white"
+        )
+
+
+@chart
+def group_differences(differences: pd.DataFrame, *, ax: Axes = NEW_AXES) -> None:
+    """One comparison's difference in each measure, with its own 95% interval. A filled point is clear in its family.
+
+    Args:
+        differences: Rows of the `group_differences` table, for one pair. Thresholds, which are in dB, are left out.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The figure. Rows of several comparisons raise a ValueError.
+
+    Example:
+        >>> rows = cmcore.analyze(trials, "group_differences")["group_differences"]
+        >>> figure = cmcore.plots.group_differences(rows)
+    """
+    style.one_test(differences, "group", "condition", "baseline", "against")
+    rows = differences[~differences["measure"].isin(IN_DECIBELS)]
+    x, clear = np.arange(len(rows)), (rows["p_value"] < LEVEL).to_numpy()
+    style.whiskers(ax, x, 100 * rows["low"], 100 * rows["high"], style.look(1)["color"])
+    look = style.unjoined(style.look(1), markersize=5)
+    style.joined_points(ax, x, 100 * rows["difference"], np.ones(len(x)), look, ~clear)
+    ax.axhline(0, color=GREY, lw=0.6, zorder=0)
+    style.label_axis(
+        ax, [measure_name(name) if name in ("score", "it") else term(name) for name in rows["measure"]], 16
+    )
+    ax.set_ylabel(tr("Difference (points)"))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def pair_name(baseline: str, against: str, letters: int = 22) -> str:
+    forms = shortened([baseline, against], letters)
+    return tr("{against} minus {baseline}", against=forms[against], baseline=forms[baseline])

@@ -1,0 +1,28 @@
+"""Finds the column that puts listeners in groups, among the trials or in the patients file."""
+
+from dataclasses import replace
+
+from cmcore.errors import InputError, listed, log, option, quoted
+from cmcore.roles import TRIAL_COLUMNS, find_column
+from cmcore.tables.patients import field_name
+from cmcore.workflow.inputs import Inputs
+
+_OF_LISTENERS = ("patient", "ear", "condition")
+
+
+def with_groups(inputs: Inputs, between: str) -> tuple[Inputs, str]:
+    """The inputs with that column among the trials, and its name there."""
+    trials, patients = inputs.trials.frame, inputs.patients.frame if inputs.patients else None
+    details = [] if patients is None else list(patients.columns)
+    own = [name for name in trials.columns if trials[name].notna().any()]
+    name = find_column(field_name(between) if field_name(between) in details else between, [*own, *details], "between")
+    if name in TRIAL_COLUMNS and name not in _OF_LISTENERS:
+        raise InputError(f"{option('between')}: {quoted(name)} says how a trial went, and not who the listener is.")
+    if patients is not None and name not in own:
+        groups = trials["patient"].astype("str").map(patients.set_index("patient")[name])
+        trials = trials.assign(**{name: groups.astype("str").astype("category")})
+    if trials[name].isna().all():
+        raise InputError(f"{option('between')}: no listener has a value for {quoted(name)}.")
+    if len(lacking := trials.loc[trials[name].isna(), "patient"].dropna().unique()):
+        log.warning("No %s, so left out of the groups, for trials of: %s.", quoted(name), listed(sorted(lacking)))
+    return replace(inputs, trials=replace(inputs.trials, frame=trials)), name
