@@ -38,7 +38,9 @@ def _means(block: blocks.GroupMeans, context: Context) -> View:
     chart = partial(plots.group_means, rows, curves=context.table("group_curves"))
     main, others = wanted[:2], wanted[2:]
     alt = tr("Each group's mean in each condition, with its interval over listeners.")
-    figures = [figure(context, [partial(chart, name, legend=name == main[0]) for name in main], 52, alt=alt)]
+    series = len(given.drop_duplicates(["group", "condition"]))
+    height = 52 + 3.5 * max(series - 3, 0)  # the key may take a line for each
+    figures = [figure(context, [partial(chart, name, legend=name == main[0]) for name in main], height, alt=alt)]
     if others:
         panels = [partial(chart, name, legend=False) for name in others]
         figures.append(figure(context, panels, 40, columns=min(len(panels), 3), alt=alt, margins=(12, 3, 3, 9)))
@@ -77,7 +79,8 @@ def _differences(block: blocks.GroupDifferences, context: Context) -> View:
         if not is_null(first.snrs):
             notes.insert(0, tr("Scores and IT are over these SNRs: {snrs}.", snrs=first.snrs))
         cells = [_difference(row) for row in records(rows.dropna(subset="difference"))]
-        pairs.append({"title": title, "chart": chart, "rows": cells, "note": " ".join(notes), "first": first})
+        sides = list(shortened([first.baseline, first.against], 12).values())
+        pairs.append({"title": title, "chart": chart, "rows": cells, "note": " ".join(notes), "sides": sides})
     note = tr(
         "Each interval is its own, and p is adjusted for all {tests} tests (Holm). A filled point has p under 0.05.",
         tests=table["p_value"].count(),
@@ -116,7 +119,7 @@ def _thresholds(block: blocks.GroupThresholds, context: Context) -> View:
     chart = ""
     if means["mean"].notna().any():
         alt = tr("Each group's mean SNR50, with its interval over listeners.")
-        chart = figure(context, [partial(plots.group_means, means, "snr50")], 46, width=56, alt=alt)
+        chart = figure(context, [partial(plots.group_means, means, "snr50")], 52, width=56, alt=alt)
     notes = [tr("SNR50 and SNR90 are where the fitted curve reaches 50% and 90% correct. Lower is better.")]
     if means["mean"].isna().any():
         notes.append(tr("A mean is left out where over a quarter of the listeners have no such threshold."))
