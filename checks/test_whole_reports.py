@@ -1,16 +1,12 @@
 """Whole reports: every block at once, full-length PDFs, and a real browser."""
 
-import io
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pypdf
 import pytest
 
 import cmcore
-from cmcore.report import pdf
 from cmcore.spec.model import BLOCKS
 from tests.listeners import SOUNDS, audiogram, from_counts, listen, patient, pdf_pages
 from tests.report.test_pages import BOTH_EARS, HOSTILE, one
@@ -67,19 +63,6 @@ def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):
         assert page.evaluate("window.ran") is None and page.locator("script, img").count() == 0 and len(requests) == 2
         assert page.locator("svg").first.bounding_box()["width"] > 300
         browser.close()
-
-
-def test_styles_turned_into_attributes_print_the_same_pdf(tmp_path, monkeypatch):
-    trials = patient(ears="L", conditions=[("flat", 0.5), ('a style="b: c"', 0.9)])
-    html = Path(one(trials, tmp_path, audiograms=audiogram(ear="L"), formats="html").html).read_text("utf-8")
-    assert pdf._styles_as_attributes(html).count(' style="') < html.count(' style="') / 10
-
-    def drawing():
-        return [page.get_contents().get_data() for page in pypdf.PdfReader(io.BytesIO(pdf.to_pdf(html))).pages]
-
-    quick = drawing()
-    monkeypatch.setattr(pdf, "_styles_as_attributes", str)
-    assert quick == drawing()
 
 
 PATIENT_BLOCKS, COHORT_BLOCKS = (

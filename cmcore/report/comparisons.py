@@ -1,6 +1,7 @@
 """A comparison of conditions, visits or ears, in words."""
 
 import math
+import weakref
 
 import pandas as pd
 
@@ -9,15 +10,25 @@ from cmcore.report.sentences import counts_words
 from cmcore.tables.schemas import Row, records
 from cmcore.tables.wording import day, ear_name, is_null, joined, percent, signed
 
+_ROWS: dict[int, list[Row]] = {}
+
+
+def rows_of(comparison: pd.DataFrame) -> list[Row]:
+    """A comparison is read by many sentences, so its rows are made once, for as long as it lives."""
+    if id(comparison) not in _ROWS:
+        _ROWS[id(comparison)] = records(comparison)
+        weakref.finalize(comparison, _ROWS.pop, id(comparison))
+    return _ROWS[id(comparison)]
+
 
 def whole_ear(comparison: pd.DataFrame) -> Row:
     """The first row of a comparison is its whole ear."""
-    return records(comparison.head(1))[0]
+    return rows_of(comparison)[0]
 
 
 def parts_of(comparison: pd.DataFrame) -> list[Row]:
     """Its scores in quiet and in noise, or else the whole ear's."""
-    return records(comparison[comparison["unit"].isin(["quiet", "noise"])]) or [whole_ear(comparison)]
+    return [row for row in rows_of(comparison) if row.unit in ("quiet", "noise")] or [whole_ear(comparison)]
 
 
 def side_names(row: Row) -> tuple[str, str]:
@@ -154,8 +165,8 @@ def _scores(comparison: pd.DataFrame) -> str:
 
 
 def sounds_changed(comparison: pd.DataFrame) -> list[str]:
-    rows, after = comparison[comparison["unit"] == "stimulus"], sides(whole_ear(comparison))[1]
-    worse, better = (joined(rows["item"][rows["verdict"] == way].tolist()) for way in ("worse", "better"))
+    rows, after = [row for row in rows_of(comparison) if row.unit == "stimulus"], sides(whole_ear(comparison))[1]
+    worse, better = (joined([row.item for row in rows if row.verdict == way]) for way in ("worse", "better"))
     texts = [tr("Clearly worse {after}: {sounds}.", after=after, sounds=worse)] if worse else []
     return texts + ([tr("Clearly better {after}: {sounds}.", after=after, sounds=better)] if better else [])
 
@@ -173,7 +184,10 @@ def limits(row: Row) -> list[str]:
 
 def warning(comparison: pd.DataFrame) -> str:
     """The words that flag a clear fall, if there is one. One ear being worse than the other is none."""
-    compared, fallen = whole_ear(comparison).compared, set(comparison["unit"][comparison["verdict"] == "worse"])
+    compared, fallen = (
+        whole_ear(comparison).compared,
+        {row.unit for row in rows_of(comparison) if row.verdict == "worse"},
+    )
     words = {
         "ear": (tr("Decline."), tr("Worse.")),
         "quiet": (tr("Decline in quiet."), tr("Worse in quiet.")),

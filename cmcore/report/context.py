@@ -183,6 +183,7 @@ class Context:
         return self._recall(("comparisons", name), lambda: self._comparisons(self.table(name)))
 
     def _comparisons(self, frame: pd.DataFrame) -> list[pd.DataFrame]:
+        frame = frame[frame["unit"] != "token"] if "unit" in frame else frame  # no block shows those
         by = ("ear", "condition", "baseline", "against")
         return [
             rows

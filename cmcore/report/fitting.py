@@ -27,5 +27,5 @@ def scales_for(pages: list[Any], scales: dict[int, float]) -> dict[int, float]:
 
 def stylesheet(scales: dict[int, float]) -> str:
     rules = [f".part-{part} {{ font-size: {scale:.0%} }}" for part, scale in scales.items()]
-    rules += [f".part-{part} svg {{ max-width: {scale:.0%} !important }}" for part, scale in scales.items()]
+    rules += [f".part-{part} .chart {{ max-width: {scale:.0%} !important }}" for part, scale in scales.items()]
     return "".join(rules)

@@ -1,6 +1,7 @@
 """Prints HTML to PDF with WeasyPrint, fetching nothing."""
 
 import atexit
+import base64
 import contextlib
 import io
 import logging
@@ -21,8 +22,7 @@ _NO_PANGO = (
 )
 _MOST_LAYOUTS = 3
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
-_CHART = re.compile(r'<svg role="img" stroke-linejoin=.*?</svg>', re.DOTALL)
-_STYLE = re.compile(r'(<[^<>]*?) style="([^"]*)"')  # within a tag, so never in a label's text
+_CHART = re.compile(r'<svg role="img" stroke-linejoin=[^>]*? aria-label="([^"]*)">.*?</svg>', re.DOTALL)
 
 
 @cache
@@ -64,17 +64,14 @@ class _MissingGlyphs(logging.Handler):
             self.letters |= {chr(int(code, 16)) for code in re.findall(r"U\+([0-9A-F]+)", record.getMessage())}
 
 
-def _styles_as_attributes(html: str) -> str:
-    """WeasyPrint parses a chart's styles twice, as the page's and as the SVG's. Attributes save a quarter of its time.
+def _charts_as_pictures(html: str) -> str:
+    """WeasyPrint parses and styles an inline chart twice, as part of the page and as SVG. A picture is parsed once."""
 
-    The HTML file keeps the styles, which a clinic's CSS cannot override by accident.
-    """
+    def picture(chart: re.Match[str]) -> str:
+        data = base64.b64encode(chart[0].encode()).decode()
+        return f'<img class="chart" alt="{chart[1]}" src="data:image/svg+xml;base64,{data}">'
 
-    def attributes(style: re.Match[str]) -> str:
-        pairs = (declaration.partition(": ") for declaration in style[2].split("; "))
-        return style[1] + "".join(f' {name}="{value}"' for name, _, value in pairs)
-
-    return _CHART.sub(lambda chart: _STYLE.sub(attributes, chart[0]), html)
+    return _CHART.sub(picture, html)
 
 
 def to_pdf(html: str) -> bytes:
@@ -86,7 +83,7 @@ def to_pdf(html: str) -> bytes:
     log.setLevel(logging.WARNING)
     log.propagate = False
     try:
-        page = library.HTML(string=_styles_as_attributes(html), url_fetcher=fetcher)
+        page = library.HTML(string=_charts_as_pictures(html), url_fetcher=fetcher)
         pdf = _laid_out(page, faces, configuration).write_pdf(pdf_tags=True)
     except library.urls.FatalURLFetchingError as error:
         raise RenderError(f"A template refers to a file or address, and a report fetches nothing: {error}") from None
