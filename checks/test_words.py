@@ -87,6 +87,6 @@ def test_a_real_closed_set_of_words_stays_closed(data, columns):
 
 
 def test_intervals_cover_and_two_lists_from_one_source_seldom_differ(data):
-    rates = error_rates(data, draws=500)
+    rates = error_rates(data, draws=1000)
     assert rates.filter(like="covered").stack().dropna().between(0.93, 0.98).all(), rates
     assert (rates["false verdicts"] <= 0.06).all(), rates

@@ -49,7 +49,7 @@ def _code(name: str) -> str | None:
 
 def load_pronunciations(source: object, encoding: str | None = None) -> OwnWords:
     """From a mapping, or a frame or file with a word and then its IPA in each row. A word may have several rows."""
-    faults, found = Faults(), {}
+    faults, found = Faults(), []
     for number, (place, cells) in enumerate(_entries(source, encoding)):
         cells = cells[0].split(maxsplit=1) if len(cells) == 1 else cells
         if cells[0].startswith("#") or (number == 0 and plain(cells[-1]) in _HEADINGS):
@@ -57,11 +57,11 @@ def load_pronunciations(source: object, encoding: str | None = None) -> OwnWords
         words, ipa = words_of(cells[0]), cells[1].strip("/[] ") if len(cells) == 2 else ""
         if not words or not split_ipa(ipa, "") or not is_ipa(ipa):
             faults.add(f"{place}: got {quoted(' '.join(cells))}; expected a word and its IPA, such as kints and kɪnts.")
-        found["-".join(words), ipa] = None
+        found.append(("-".join(words), ipa))
     faults.raise_any()
     if not found:
         raise InputError(f"{option('pronunciations')}: it holds no words.")
-    return tuple(found)
+    return tuple(dict.fromkeys(found))
 
 
 def _entries(source: object, encoding: str | None) -> Entries:

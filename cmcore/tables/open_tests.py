@@ -87,7 +87,7 @@ def with_open_tests(trials: pd.DataFrame, options: WordOptions) -> tuple[pd.Data
     languages, notes = _languages(trials, chosen, options, own)
     of_tests = [lexicon_of(language or "en", own) for language in languages]
 
-    added: dict[str, object] = {"counted": _per_test(trials, chosen, [_counted(test) for test in chosen])}
+    added = {"counted": _per_test(trials, chosen, [_counted(test) for test in chosen])}
     if any(languages):
         added["test_language"] = _per_test(trials, chosen, languages)
     if own:

@@ -54,7 +54,7 @@ class Column:
     kind: str
     cells: np.ndarray  # text, with "" for a blank
 
-    def of(self, rows: np.ndarray) -> "Column":
+    def of(self, rows: np.ndarray | list[int]) -> "Column":
         return Column(self.heading, self.kind, self.cells[rows])
 
 
@@ -86,8 +86,8 @@ def read_marks(
     for column in columns:
         for row in np.flatnonzero(bare & (column.cells != "")):
             found[row] |= _bare(column.heading, column.kind, column.cells[row])
-        rows = np.flatnonzero(~bare & (column.cells != ""))
-        if not len(rows):
+        rows = np.flatnonzero(~bare & (column.cells != "")).tolist()
+        if not rows:
             continue
         try:
             read = list(

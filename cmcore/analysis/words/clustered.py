@@ -60,7 +60,8 @@ def _blaker_low(right: int, words: int) -> float:
     """The least chance at which this count's tail, with the largest opposite tail that is no greater, exceeds 5%."""
     if right == 0:
         return 0.0
-    chances = np.linspace(*betaincinv(right, words - right + 1, [LEVEL / 2, LEVEL]), _STEPS)
+    two_sided, one_sided = betaincinv(right, words - right + 1, [LEVEL / 2, LEVEL])  # the bound lies between these
+    chances = np.linspace(two_sided, one_sided, _STEPS)
     at_most = bdtr(np.arange(right), words, chances[:, None])
     tail = 1 - at_most[:, -1:]
     opposite = np.where(at_most <= tail, at_most, 0).max(1)
