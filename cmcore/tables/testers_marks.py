@@ -84,7 +84,7 @@ def read_marks(
     totals = [column for column in columns if column.kind not in RIGHT and (column.cells[~bare] != "").any()]
     out_of = bool(totals) and are_sentences([stimulus for stimulus in stimuli if stimulus != BARE_SCORE])
     for column in columns:
-        for row in np.flatnonzero(bare & (column.cells != "")):
+        for row in np.flatnonzero(bare & (column.cells != "")).tolist():
             found[row] |= _bare(column.heading, column.kind, column.cells[row])
         rows = np.flatnonzero(~bare & (column.cells != "")).tolist()
         if not rows:
