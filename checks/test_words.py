@@ -31,7 +31,7 @@ def test_every_table_can_be_made_of_an_open_test(bare):
     tables = cmcore.analyze(trials, list(TABLES), reference=trials, between="group")
     filled = {name for name, table in tables.items() if len(table)}
     assert {"information", "changes", "curves", "reference_scores", "cohort_effect", "words"} <= filled
-    assert ({"confusions", "features", "sinfa", "reference", "clusters"} <= filled) != bare
+    assert ({"confusions", "features", "sinfa", "reference", "clusters", "ear_maps"} <= filled) != bare
     assert tables["cohort_effect"]["listeners"].item() == 7
     pooled = cmcore.analyze(
         trials,

@@ -13,7 +13,8 @@ from cmcore.tables.schemas import conform, load_schema
 # For an open test, these are of consonants and of vowels. Any table that is not named here is of words right.
 _OF_PHONEMES = ("confusions", "features", "stimuli", "tokens", "sinfa")
 _OF_CONSONANTS = (
-    *("reference", "sound_map", "clusters", "cluster_members", "centroids", "moves", "move_shares"),
+    *("reference", "sound_map", "sound_distances", "ear_maps"),
+    *("clusters", "cluster_members", "centroids", "moves", "move_shares"),
     *("response_groups", "group_weights", "curve_counts", "token_summary", "token_errors"),
     *("listener_confusions", "cohort_confusions"),
 )
