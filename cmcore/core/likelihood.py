@@ -51,12 +51,12 @@ def repeat(times: int, step: Callable[[State], State], state: State) -> State:
 
 def deviance(chances: Chances, counts: Counts) -> AnyArray:
     """Twice the log likelihood that is lost against a perfect fit. It stays small, and so precise in float32."""
-    xp = namespace(counts.trials)
+    hits, trials = counts
+    return 2 * (_lost(hits, trials, chances.hit) + _lost(trials - hits, trials, chances.miss)).sum(-1)
 
-    def lost(seen: AnyArray, chance: AnyArray) -> AnyArray:
-        return seen * xp.log((seen + _NEVER) / (counts.trials * (chance + _NEVER) + _NEVER))
 
-    return 2 * (lost(counts.hits, chances.hit) + lost(counts.trials - counts.hits, chances.miss)).sum(-1)
+def _lost(seen: AnyArray, trials: AnyArray, chance: AnyArray) -> AnyArray:
+    return seen * namespace(chance).log((seen + _NEVER) / (trials * (chance + _NEVER) + _NEVER))
 
 
 def gradient(chances: Chances, counts: Counts) -> AnyArray:
@@ -105,4 +105,4 @@ def maximise(
 
     start = xp.clip(start, low, high)
     lost = deviance(model(start), counts)
-    return repeat(steps, step, (start, lost, xp.full_like(lost, 0.03)))[:2]  # type: ignore[return-value]
+    return repeat(steps, step, (start, lost, xp.full_like(lost, 0.03)))[:2]

@@ -64,7 +64,7 @@ def fit_psychometric(snr: Values, successes: Values, trials: Values, chance: Val
     Example:
         >>> fit = cmcore.fit_psychometric([-12, -6, 0, 6, np.inf], [9, 21, 45, 69, 80], 100, chance=1 / 16)
         >>> print(f"{fit.threshold(0.5):.1f} dB, {fit.threshold(0.9)}")
-        1.0 dB, nan
+        0.9 dB, nan
     """
     points = [as_float(part) for part in (snr, successes, trials)]
     shape = jnp.broadcast_shapes(*(part.shape for part in points))

@@ -80,7 +80,7 @@ def sound_thresholds(thresholds: pd.DataFrame, measure: str = "snr50", *, ax: Ax
     for number, (name, rows, look) in enumerate(conditions):
         style.one_test(rows, "date", "level")
         rows = rows.dropna(subset=measure)
-        x = rows["item"].map(order.index) + 0.6 * ((number + 0.5) / len(conditions) - 0.5)
+        x = pd.Index(order).get_indexer(pd.Index(rows["item"])) + 0.6 * ((number + 0.5) / len(conditions) - 0.5)
         low, high = (
             rows[f"{measure}_low"].fillna(rows["lowest_snr"]),
             rows[f"{measure}_high"].fillna(rows["highest_snr"]),
