@@ -73,6 +73,10 @@ class Later:
         return tr(self.message, **self.values)
 
 
+def later(message: str, /, **values: str) -> Later:
+    return Later(message, values)
+
+
 def number(value: float, form: str = "g") -> str:
     """A number in one of Python's formats, with the language's separators and a true minus sign."""
     return format(value, form).translate(_separators(spoken().code))

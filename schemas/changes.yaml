@@ -25,6 +25,10 @@ columns:
   detectable: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
   score_baseline: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
   score_against: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  score_baseline_low: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  score_baseline_high: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  score_against_low: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
+  score_against_high: {dtype: float64, nullable: true, in_range: {min_value: 0, max_value: 1}}
   entropy_baseline: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   entropy_against: {dtype: float64, nullable: true, greater_than_or_equal_to: 0}
   entropy_change: {dtype: float64, nullable: true}

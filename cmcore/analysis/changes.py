@@ -16,19 +16,19 @@ from cmcore.analysis.comparisons import (
 from cmcore.analysis.details import contrast
 from cmcore.analysis.differences import Strata, differences
 from cmcore.analysis.drift import SIXTEEN_SOUNDS
+from cmcore.analysis.matrices import intervals
 from cmcore.analysis.obstacles import is_adaptive, obstacle, uncompared_groups
 from cmcore.analysis.patterns import pattern_changes
-from cmcore.analysis.scores import ADAPTIVE
+from cmcore.analysis.scores import uneven_trials
 from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.verdicts import over_people, with_verdicts
 from cmcore.analysis.words.studies import WordStudy, counted_in
 from cmcore.conventions import OVERALL
-from cmcore.messages import tr
 from cmcore.tables.schemas import load_schema
 
 Columns = dict[str, np.ndarray]
 _OVERALL_SHARE = 0.8  # of a patient's error rate over visits; the rest goes to single sounds
-_WORKING = ("error", "family", "split")
+_WORKING = ("error", "family", "split", "worth_baseline", "worth_against")
 _WHAT = ["compared", "baseline", "against", "unit", "item", "stimulus", "counted"]
 
 
@@ -62,7 +62,18 @@ def _patients(frame: pd.DataFrame) -> pd.Series:
 
 
 def _table(study: Study, frame: pd.DataFrame) -> pd.DataFrame:
-    return comparison_table(study, frame, "changes")
+    return comparison_table(study, _with_score_intervals(frame), "changes")
+
+
+def _with_score_intervals(frame: pd.DataFrame) -> pd.DataFrame:
+    """For one person's whole scores. Single sounds and pooled people have none."""
+    frame = frame.reset_index(drop=True)
+    for side in ("baseline", "against"):
+        worth = frame[f"worth_{side}"][frame["unit"].isin(OVERALL)].dropna().astype(float)
+        if len(worth):
+            bounds = intervals(frame[f"score_{side}"][worth.index] * worth, worth)
+            frame.loc[worth.index, [f"score_{side}_low", f"score_{side}_high"]] = np.column_stack(bounds)
+    return frame
 
 
 def _rows(study: Study, compared: str | None) -> pd.DataFrame:
@@ -133,7 +144,7 @@ def _compare(study: Study, comparison: Comparison) -> list[Columns]:
         part["split"] = np.full(length, len(by_snr["unit"]) > 1)
         if is_adaptive(everything):
             part |= dict.fromkeys(("error", "angle_p_value", "angle_exceeds_chance"), np.full(length, np.nan))
-            part["note"] = np.full(length, tr(ADAPTIVE), object)
+            part["note"] = np.full(length, uneven_trials(study), object)
     return parts
 
 

@@ -15,7 +15,7 @@ from cmcore.messages import mark, tr
 from cmcore.roles import DETAILS
 from cmcore.tables.schemas import from_records
 from cmcore.tables.trials import as_names
-from cmcore.tables.wording import joined
+from cmcore.tables.wording import joined, natural
 
 _MOST_NAMED = 6
 _DIFFERENCES = {
@@ -40,7 +40,7 @@ def details_of(study: Study, rows: np.ndarray) -> dict[str, str]:
     found = {}
     for name, column in _typed(study).items():
         codes = np.unique(column.cat.codes.to_numpy()[rows])
-        texts = sorted(column.cat.categories[codes[codes >= 0]])
+        texts = sorted(column.cat.categories[codes[codes >= 0]], key=natural)
         if texts:
             found[name] = level_text(texts) if name == "level" else few_of(texts)
     return found

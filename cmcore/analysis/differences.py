@@ -61,6 +61,8 @@ def differences(strata: Strata, item: np.ndarray, spread: float | None = None) -
     return {
         "score_baseline": baseline.round(6),
         "score_against": against.round(6),
+        "worth_baseline": size**2 / np.bincount(item, 1 / n),  # in trials, for the score's own interval
+        "worth_against": size**2 / np.bincount(item, 1 / m),
         "difference": difference.round(6) + 0.0,
         "error": np.maximum(error, least),
         "strata": size,

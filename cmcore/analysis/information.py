@@ -9,7 +9,7 @@ from jaxtyping import Array
 from cmcore.analysis.grouping import first_rows, ids_by, split_rows, sum_within, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.people import jackknife_variance, leaving_people_out, t_quantile
-from cmcore.analysis.scores import ADAPTIVE, first_sitting, looks_adaptive, scores
+from cmcore.analysis.scores import first_sitting, looks_adaptive, scores, uneven_trials
 from cmcore.analysis.study import Study, cached, patient_table
 from cmcore.analysis.traces import kept
 from cmcore.analysis.words.scores import word_measures
@@ -172,7 +172,7 @@ def information(study: Study) -> pd.DataFrame:
     single = strata.groupby("key")["sitting"].nunique().to_numpy() == 1
     adaptive = looks_adaptive(series[strata["key"]], block, strata["count"].to_numpy(), strata["correct"].to_numpy())
     flagged = adaptive[series] & single & ~study.proportional
-    frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + tr(ADAPTIVE)
+    frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + uneven_trials(study)
     return study.table(frame, "information")
 
 

@@ -18,7 +18,7 @@ from cmcore.analysis.grouping import sum_within, totals
 from cmcore.analysis.information import transfer, with_notes
 from cmcore.analysis.obstacles import is_adaptive, obstacle
 from cmcore.analysis.people import t_quantile
-from cmcore.analysis.scores import ADAPTIVE
+from cmcore.analysis.scores import uneven_trials
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.verdicts import over_people
 from cmcore.conventions import Z
@@ -75,7 +75,9 @@ def _information_changes(study: Study, baseline: int | None) -> pd.DataFrame:
         everything = stratify(study, comparison)
         matched = everything.shared()
         names.append(comparison.names(study))
-        if reason := obstacle(study, everything, comparison) or (tr(ADAPTIVE) if is_adaptive(everything) else None):
+        if reason := obstacle(study, everything, comparison) or (
+            uneven_trials(study) if is_adaptive(everything) else None
+        ):
             refused.append({"comparison": number, "feature": "all", "note": reason})
         else:
             first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())

@@ -9,10 +9,11 @@ from cmcore.analysis.differences import Strata
 from cmcore.analysis.grouping import group_ids, totals
 from cmcore.analysis.information import NO_COUNTS
 from cmcore.analysis.scores import looks_adaptive
-from cmcore.analysis.study import Study
+from cmcore.analysis.study import Study, cached
 from cmcore.analysis.words.studies import WordStudy
 from cmcore.conventions import SAME_LEVEL_DB
 from cmcore.messages import tr
+from cmcore.tables.trials import as_names
 
 _LEAST_SHARED = 0.2  # of the trials of at least one side
 
@@ -34,9 +35,26 @@ def obstacle(study: Study, everything: Matched, comparison: Comparison) -> str |
         )
     if shared.sum() > limits.COMPARED_TRIALS:
         return tr("the limit for one comparison is {trials} trials", trials=limits.COMPARED_TRIALS)
-    if comparison.compared == "date" and levels_differ(study, comparison):
+    return unlike_levels(study, comparison)
+
+
+def unlike_levels(study: Study, comparison: Comparison) -> str | None:
+    """Why the levels of two visits forbid a verdict, if they do."""
+    if comparison.compared != "date":
+        return None
+    if _uncalibrated(study)[np.concatenate(comparison.rows)].any():
+        return tr("a level was not calibrated, so a change could be one of loudness")
+    if levels_differ(study, comparison):
         return tr("their levels are more than {decibels} dB apart", decibels=SAME_LEVEL_DB)
     return None
+
+
+@cached
+def _uncalibrated(study: Study) -> np.ndarray:
+    if "calibrated" not in study.trials:
+        return np.broadcast_to(False, len(study.trials))
+    typed = as_names(study.trials["calibrated"]).cat
+    return np.append(typed.categories.str.casefold().isin(["no", "n", "false", "0"]), False)[typed.codes]
 
 
 def is_adaptive(matched: Matched) -> bool:

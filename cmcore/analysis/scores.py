@@ -9,12 +9,14 @@ from cmcore.analysis.grouping import first_rows, group_ids, ids_by, sum_within, 
 from cmcore.analysis.matrices import intervals
 from cmcore.analysis.people import effective_trials
 from cmcore.analysis.study import Study
-from cmcore.messages import mark
+from cmcore.messages import tr
 
-ADAPTIVE = mark(
-    "tokens with more errors were given more trials, which lowers a score; "
-    "add a sitting column that marks the first sitting's trials 1 and the added ones 2"
-)
+
+def uneven_trials(study: Study) -> str:
+    """The note on a test that looks adaptive. Only a table gives the remedy, which is not for a report's reader."""
+    note = tr("tokens with more errors were given more trials, which lowers a score")
+    remedy = "; add a sitting column that marks the first sitting's trials 1 and the added ones 2"
+    return note if study.settings.for_report else note + remedy
 
 
 def scores(study: Study, rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:

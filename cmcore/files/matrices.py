@@ -13,6 +13,7 @@ from cmcore.files.matrix_lines import Matrix, without_summaries
 from cmcore.files.names import match_pattern
 from cmcore.files.remarks import states_a_key
 from cmcore.files.sheets import Sheet, column_letters
+from cmcore.messages import later
 from cmcore.options import TrialOptions
 from cmcore.sounds.spelling import clean_label, has_lost_letters, is_no_response, with_length_mark
 from cmcore.tables.table import Table
@@ -42,12 +43,14 @@ def matrix_table(sheet: Sheet, layout: Layout, options: TrialOptions) -> tuple[T
     if turned:
         sheet.note(
             "its headings put the stimuli across, so it was turned.",
-            "A matrix had its stimuli across and its responses down, and was turned.",
+            later("A matrix had its stimuli across and its responses down, and was turned."),
         )
         matrix = matrix.turned(layout.row)
     if layout.column is None:
-        text = "the rows have no labels, so they were taken in the order of the columns."
-        sheet.note(text, f"In a matrix, {text}")
+        sheet.note(
+            "the rows have no labels, so they were taken in the order of the columns.",
+            later("In a matrix, the rows have no labels, so they were taken in the order of the columns."),
+        )
     outside = [row for row in (*range(layout.row), *remarks) if row not in headings]
     return _as_trials(matrix.where(matrix.amounts.sum(1) > 0, slice(None)), options), outside
 

@@ -7,6 +7,7 @@ import numpy as np
 from cmcore.errors import InputError, listed
 from cmcore.files.matrix_layout import Layout, axis_of
 from cmcore.files.sheets import Sheet
+from cmcore.messages import later
 
 
 def stimuli_are_across(
@@ -49,6 +50,8 @@ def stimuli_are_across(
         sheet.note(
             "its columns have equal totals and its rows do not, yet its rows were read as the stimuli. If the "
             'stimuli go across, write "response\\stimulus" in the corner.',
-            "A matrix has equal column totals and unequal row totals, so it may have been entered the wrong way round.",
+            later(
+                "A matrix has equal column totals and unequal row totals, so it may have been entered the wrong way round."
+            ),
         )
     return votes == {True}, set(rows)

@@ -9,6 +9,7 @@ from cmcore.errors import Faults, InputError, listed, option, quoted
 from cmcore.files.names import JATOS_PERSON, keys_in_name
 from cmcore.files.remarks import Remark, note_unused, read_remarks
 from cmcore.files.sheets import Sheet
+from cmcore.messages import later
 from cmcore.roles import plain
 from cmcore.tables.table import Table
 
@@ -82,7 +83,7 @@ def check_one_person(found: Sequence[Keyed], faults: Faults) -> None:
             guessed[0].note(
                 f"no patient is named, so the sheets {listed(sheet.name for sheet in guessed)} were all taken as "
                 f"patient {quoted(patient)}.",
-                "The workbook names no patient, so all its sheets were taken as this patient's.",
+                later("The workbook names no patient, so all its sheets were taken as this patient's."),
             )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from cmcore.errors import InputError, listed, quoted
 from cmcore.files.sheets import Sheet
+from cmcore.messages import later
 from cmcore.roles import plain, rank_of, role_of
 
 NAMED_KEYS = ("patient", "date", "ear", "condition", "snr", "sitting", "device", "test", "level", "list", "map")
@@ -74,9 +75,9 @@ def note_unused(sheet: Sheet, unused: list[Remark]) -> None:
     """A report repeats only the names of the keys, since the rest may be about somebody else."""
     if unused:
         names = list(dict.fromkeys(remark.name for remark in unused if remark.name and remark.role != "patient"))
-        caution = f"These entries beside the table were not used: {listed(names)}." if names else None
+        caution = later("These entries beside the table were not used: {names}.", names=listed(names))
         texts = "; ".join(quoted(remark) for remark in sorted(unused, key=lambda remark: remark.row))
-        sheet.note(f"left out, as text outside the table: {texts}.", caution)
+        sheet.note(f"left out, as text outside the table: {texts}.", caution if names else None)
 
 
 def _remarks_in(cells: list[str], row: int, delimiter: str) -> Iterator[Remark]:

@@ -83,8 +83,8 @@ def check_second_sitting(table: Table) -> None:
         return
     # Blanks in the first sitting show that this table writes a no-response so, unless it also ends in them.
     if (blank & ~later).any() and unfilled[-1] != table.cells.index[-1]:
-        text = "blank responses in the second sitting were counted as no-responses, like those in the first."
-        table.origin.note(text, text.capitalize(), row=unfilled[0])
+        caution = later("Blank responses in the second sitting were counted as no-responses, like those in the first.")
+        table.origin.note(caution.message, caution, row=unfilled[0])
         return
     raise InputError(
         f"{table.origin.at(unfilled[0])}: the second sitting's responses are blank here, and in {len(unfilled):,} rows "

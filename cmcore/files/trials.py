@@ -12,6 +12,7 @@ from cmcore.files.opening import account_for, open_books
 from cmcore.files.outside_keys import Keyed, check_one_person
 from cmcore.files.pronunciations import word_options
 from cmcore.files.trial_sheets import trial_tables
+from cmcore.messages import later
 from cmcore.options import TrialOptions, takes
 from cmcore.roles import KEYS, TRIAL_ROLES
 from cmcore.tables.account import Reading
@@ -108,7 +109,7 @@ def _without_copies(found: list[Keyed], frames: list[pd.DataFrame]) -> list[pd.D
                 keep[rows] = False
                 keyed.sheet.note(
                     f"repeats trials from {first.sheet.place}. They are counted once.",
-                    "Trials that stood in two files or sheets were counted once.",
+                    later("Trials that stood in two files or sheets were counted once."),
                 )
         kept.append(frame[keep])
     faults = Faults()

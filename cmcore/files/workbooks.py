@@ -10,6 +10,7 @@ from cmcore import limits
 from cmcore.errors import InputError, quoted
 from cmcore.files.sheets import Sheet, grid
 from cmcore.files.surveys import Survey, survey_excel, survey_open_document
+from cmcore.messages import later
 from cmcore.tables.values import as_text
 
 
@@ -20,7 +21,7 @@ def workbook_sheets(data: bytes, path: Path) -> list[Sheet]:
     for about in workbook.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible:
             sheets.append(Sheet(grid([]), path, about.name, hidden=True))
-            sheets[-1].note("left out, as a hidden sheet.", "A hidden sheet of the workbook was left out.")
+            sheets[-1].note("left out, as a hidden sheet.", later("A hidden sheet of the workbook was left out."))
         elif about.typ == SheetTypeEnum.WorkSheet:
             place = f"{path.name}, sheet {quoted(about.name)}"
             sheets.append(Sheet(grid(_rows(workbook, about.name, place, surveys.get(about.name))), path, about.name))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cmcore.errors import log
+from cmcore.messages import Later
 
 _PLACES_NAMED = 5
 
@@ -20,7 +21,7 @@ class Note:
 
     place: str
     text: str
-    caution: str | None = None
+    caution: Later | None = None
     patients: frozenset[str | None] = frozenset()
     count: int = 0  # of the rows that it is about. Notes with one text add theirs up
 
@@ -66,9 +67,9 @@ class Reading:
                 found[patient].append(source.sha256)
         return found
 
-    def cautions(self) -> dict[str | None, list[str]]:
+    def cautions(self) -> dict[str | None, list[Later]]:
         """What each patient's report must say."""
-        found: dict[str | None, list[str]] = defaultdict(list)
+        found: dict[str | None, list[Later]] = defaultdict(list)
         for note in self.notes:
             for patient in note.patients:
                 if note.caution and note.caution not in found[patient]:

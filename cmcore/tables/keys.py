@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, listed, option, quoted
+from cmcore.messages import later
 from cmcore.tables import values
 from cmcore.tables.account import Note, patients_of
 from cmcore.tables.dates import depends_on_order, order_of, parse_date
@@ -32,7 +33,7 @@ def date_column(table: Table, order: str | None, faults: Faults) -> np.ndarray:
         table.origin.note(
             f"dates with dots were read day first, so {quoted(assumed)} is {day(parse_date(assumed))}. "
             f"If not, give {option('date_order', 'month')}.",
-            "Dates written with dots were read with the day first.",
+            later("Dates written with dots were read with the day first."),
         )
     return dates
 

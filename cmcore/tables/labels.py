@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, listed, option, quoted
+from cmcore.messages import later
 from cmcore.roles import KEYS
 from cmcore.sounds.matching import case_twins, match_labels
 from cmcore.sounds.spelling import MISSING_VALUES, clean_label, split_frame
@@ -132,5 +133,5 @@ def _notes(spellings: list[tuple[str | None, Spellings]], stimuli: frozenset[str
     if strangers:
         yield Note("", f"Responses that are never a stimulus count as errors: {listed(sorted(strangers))}.")
     for label, patients in sorted(silent.items()):
-        text = f"The response {quoted(label)} was read as a no-response."
-        yield Note("", text, text, frozenset(patients))
+        caution = later("The response {label} was read as a no-response.", label=quoted(label))
+        yield Note("", str(caution), caution, frozenset(patients))

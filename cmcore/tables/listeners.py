@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from cmcore.errors import quoted
+from cmcore.messages import later
 from cmcore.tables.table import Table
 
 
@@ -26,5 +27,5 @@ class Listeners:
             table.respell("patient", {file_name: patient})
             table.origin.note(
                 f"it names no patient, so it was taken as that of {quoted(patient)}.",
-                "The audiogram names no patient, and was taken as this patient's.",
+                later("The audiogram names no patient, and was taken as this patient's."),
             )

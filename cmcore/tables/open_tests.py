@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, listed, option, quoted
-from cmcore.messages import mark
+from cmcore.messages import later
 from cmcore.roles import KEYS
 from cmcore.sounds.lexicon import Lexicon, OwnWords, lexicon_of
 from cmcore.sounds.marking import marks_of, words_of
@@ -219,7 +219,7 @@ def _about_language(test: _Test, expected: str, found: str | None) -> Note:
     return Note(
         "",
         f"{text} compared by spelling. Give {option('test_language')} or {option('pronunciations')}.",
-        mark("The words were not found in the pronouncing dictionary, so answers were compared by their spelling."),
+        later("The words were not found in the pronouncing dictionary, so answers were compared by their spelling."),
         frozenset([test.patient]),
     )
 
@@ -258,8 +258,10 @@ def _with_no_responses(trials: pd.DataFrame, tests: list[_Test]) -> tuple[pd.Dat
                 silent[test.rows[place]], test.responses[place] = True, None
             if missing:
                 patients[response].add(test.patient)
-    texts = {f"The response {quoted(label)} was read as a no-response.": own for label, own in patients.items()}
-    notes = [Note("", text, text, frozenset(own)) for text, own in texts.items()]
+    cautions = {
+        label: later("The response {label} was read as a no-response.", label=quoted(label)) for label in patients
+    }
+    notes = [Note("", str(caution), caution, frozenset(patients[label])) for label, caution in cautions.items()]
     return trials.assign(response=trials["response"].mask(silent)), notes
 
 

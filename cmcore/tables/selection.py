@@ -203,7 +203,7 @@ def describe(trials: pd.DataFrame, used: Iterable[str] = ()) -> str:
         parts.append(counted(bare.sum(), "bare score"))
     if trials["proportional"].any():
         parts.append("percentages without trial counts")
-    spared = {name.casefold() for name in (*TRIAL_ROLES, "correct", *used)}
+    spared = {name.casefold() for name in (*TRIAL_ROLES, "correct", "calibrated", *used)}
     if is_open(trials).any():
         spared |= {name.casefold() for name in trials.columns if name in WORD_COLUMNS or kind_of(name, {})}
     ignored = [name for name in trials.columns if name.casefold() not in spared]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import Faults, InputError, quoted
+from cmcore.messages import Later
 from cmcore.roles import name_columns
 from cmcore.tables.account import Note
 from cmcore.tables.values import Cell, as_text
@@ -33,7 +34,7 @@ class Origin:
         """What a cell stands for. Raises a ValueError for one that is broken."""
         return cell
 
-    def note(self, text: str, caution: str | None = None, *, row: int | None = None, count: int = 0) -> None:
+    def note(self, text: str, caution: Later | None = None, *, row: int | None = None, count: int = 0) -> None:
         self.notes.append(Note(self.place if row is None else self.at(row), text, caution, count=count))
 
 

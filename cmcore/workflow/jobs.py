@@ -16,6 +16,7 @@ from cmcore.messages import Language, speaking
 from cmcore.options import ReportOptions
 from cmcore.report.job import Job, Layout
 from cmcore.roles import KEYS, TRIAL_COLUMNS
+from cmcore.sounds.tester import TestersMarks
 from cmcore.tables.table import recode
 from cmcore.tables.trials import as_names
 from cmcore.tables.wording import is_null
@@ -186,4 +187,4 @@ def _dates(trials: pd.DataFrame) -> tuple[pd.Timestamp, ...]:
 
 def _digest(trials: pd.DataFrame) -> str:
     """Of the rows themselves, which a filter or an edit may have changed since they were read."""
-    return digest_of_rows(row_hashes(trials[list(TRIAL_COLUMNS)]))
+    return digest_of_rows(row_hashes(trials.filter([*TRIAL_COLUMNS, *TestersMarks._fields])))

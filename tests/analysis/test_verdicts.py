@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -242,3 +243,17 @@ def test_guessing_within_groups_of_sounds_is_not_misnaming(size):
     counts = np.kron(np.eye(16 // size), np.full((size, size), 50))
     row = table(from_counts(counts), "information").iloc[0]
     assert row["it_low"] > row["score"] + 0.1 and not row["misnamed"]
+
+
+def test_an_uncalibrated_visit_gets_no_verdict():
+    visits = pd.concat([scoring(0.9, date="2026-01-05", calibrated="yes"), scoring(0.3, date="2026-03-02")])
+    for flag, verdicts in (("yes", ["worse"]), ("no", [])):
+        rows = cmcore.analyze(visits.fillna({"calibrated": flag}), "visit_changes")["visit_changes"]
+        assert rows.query("unit == 'ear'")["verdict"].dropna().tolist() == verdicts
+
+
+def test_each_matched_score_has_its_own_interval():
+    trials = pd.concat([scoring(0.5, 10, condition="flat"), scoring(0.8, 10, condition="aid")])
+    row = cmcore.analyze(trials, "changes")["changes"].iloc[0]
+    exact = [*scipy.stats.binomtest(80, 160).proportion_ci(), *scipy.stats.binomtest(128, 160).proportion_ci()]
+    assert row["score_baseline_low":"score_against_high"].tolist() == pytest.approx(exact, abs=1e-5)

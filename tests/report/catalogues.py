@@ -8,7 +8,7 @@ from babel.messages import Catalog, extract, pofile
 
 from tests.listeners import ROOT
 
-KEYWORDS = {"tr": None, "mark": None, "trn": (1, 2)}
+KEYWORDS = {"tr": None, "mark": None, "later": None, "trn": (1, 2)}
 SOURCES = {"cmcore": [("**.py", "python"), ("**.html", "jinja2")], "reports": [("**.html", "jinja2")]}
 
 

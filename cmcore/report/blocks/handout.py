@@ -59,13 +59,22 @@ def _result(context: Context) -> dict[str, Any]:
     earlier = None if earlier == tenths else earlier
     noise = changed.unit == "noise" if changed else test.snr < float("inf")
     quiet = changed.unit == "quiet" if changed else test.snr == float("inf")
+    where = tr("With background noise") if noise else tr("In a quiet room") if quiet else ""
     return {
-        "where": tr("With background noise") if noise else tr("In a quiet room") if quiet else "",
+        "where": " · ".join(filter(None, [_test_name(context, test), where])),
         "text": _in_ten(sentences.counts_words(test), tenths, earlier),
         "dots": [*([(tr("before"), earlier, False)] if earlier is not None else []), (tr("now"), tenths, True)],
         "change": _change(lead, way) if lead and judged and not is_null(judged.verdict) else "",
         "way": way,
     }
+
+
+def _test_name(context: Context, test: Row) -> str:
+    """Where there are several tests. Word tests go by their kind, since a name such as AzBio would be jargon."""
+    kinds = {"words": tr("Single words"), "words in sentences": tr("Sentences")}
+    if context.material is None:
+        return ""
+    return kinds.get(test.counted) or sentences.opened("", str(context.material))
 
 
 def _in_ten(words: bool, now: int, before: int | None) -> str:
