@@ -6,10 +6,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from cmcore.errors import Faults, quoted
+from cmcore.errors import Faults, option, quoted
 from cmcore.files.matrix_layout import ZEROS
 from cmcore.files.sheets import Sheet
 from cmcore.messages import later
+from cmcore.options import TrialOptions
 from cmcore.tables import values
 
 _MOST_FAULTS = 20
@@ -49,3 +50,45 @@ def note_uneven_rows(sheet: Sheet, counts: np.ndarray, stimuli: list[str], rows:
             **values,
         )
         sheet.note(str(caution), caution, row=rows[odd])
+
+
+def as_counts(
+    sheet: Sheet, amounts: np.ndarray, marked_percent: bool, options: TrialOptions, faults: Faults
+) -> tuple[np.ndarray, bool]:
+    """The cells, and whether they are still only proportions."""
+    totals, whole = amounts.sum(1), bool((amounts % 1 == 0).all())
+    if not len(totals):
+        return amounts, False
+    span = f"{totals.min():.4g}" + (f" to {totals.max():.4g}" if np.ptp(totals) > 1e-9 else "")
+    said_percent = marked_percent or options.values == "percent" or options.trials_per_row is not None
+    scale = next((unit for unit in (1, 100) if ((totals >= 0.85 * unit) & (totals <= 1.05 * unit)).all()), None)
+    if whole and (options.values == "counts" or (scale is None and options.values is None and not marked_percent)):
+        return amounts, False
+    if whole and not said_percent:
+        if scale == 100 and totals.min() >= 90 and (np.ptp(totals) > 0 or totals[0] == 100):
+            faults.add(
+                f"{sheet.place}: the rows total {span}, so these whole numbers could be counts or percentages. "
+                f"Say which, with {option('values', 'counts')} or {option('values', 'percent')}."
+            )
+        return amounts, False
+    if scale is None or options.values == "counts":
+        faults.add(
+            f"{sheet.place}: the rows total {span}, and the cells are {'' if whole else 'not '}whole numbers. "
+            "Counts must be whole, and each row of percentages must total about 100 (or 1, for proportions)."
+        )
+        return amounts, False
+    if options.trials_per_row is None:
+        sheet.note(
+            f"it holds {'percentages' if scale == 100 else 'proportions'} (rows total {span}), so it gets the raw "
+            f"measures only. Corrections and intervals need counts, which {option('trials_per_row')} gives."
+        )
+        return amounts * (100 / scale), True
+    exact = amounts / scale * options.trials_per_row
+    step = next(
+        (10.0**-digits for digits in range(4) if np.allclose(amounts, amounts.round(digits), atol=1e-9, rtol=0)), 1e-4
+    )
+    if (abs(exact - exact.round()) > step / scale * options.trials_per_row).any():
+        faults.add(
+            f"{sheet.place}: no whole counts out of {options.trials_per_row} trials a row round to these values."
+        )
+    return exact.round(), False

@@ -51,7 +51,8 @@ def stimuli_are_across(
             "its columns have equal totals and its rows do not, yet its rows were read as the stimuli. If the "
             'stimuli go across, write "response\\stimulus" in the corner.',
             later(
-                "A matrix has equal column totals and unequal row totals, so it may have been entered the wrong way round."
+                "A matrix has equal column totals and unequal row totals, so it may have been entered the "
+                "wrong way round."
             ),
         )
     return votes == {True}, set(rows)
