@@ -49,7 +49,8 @@ def note_uneven_rows(sheet: Sheet, counts: np.ndarray, stimuli: list[str], rows:
             "In a matrix, {sound} totals {total} trials, and every other sound {usual}. A count may be mistyped.",
             **values,
         )
-        sheet.note(str(caution), caution, row=rows[odd])
+        text = "{sound} totals {total} trials, and every other sound {usual}. Is a count mistyped?"
+        sheet.note(text.format(**values), caution, row=rows[odd])
 
 
 def as_counts(
