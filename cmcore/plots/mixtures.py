@@ -49,6 +49,6 @@ def plsi_simplex(weights: pd.DataFrame, *, ax: Axes = NEW_AXES, by: str = "condi
     for name, rows, look in style.series(weights, by):
         points = np.unique((rows["weight"].to_numpy().reshape(-1, size) @ corners).round(3), axis=0)
         entries.append((ax.plot(*points.T, **(style.unjoined(look, mfc="none", ms=3.5)))[0], name))
-    ax.set(xlim=(-0.14, 1.14), ylim=(-0.14, 1.04), aspect=1)
+    ax.set(xlim=(-0.14, 1.95), ylim=(-0.14, 1.04), aspect=1)
     ax.set_axis_off()
-    style.key(ax, entries, loc="upper left", bbox_to_anchor=(0.98, 1.02), handlelength=1, labelspacing=0.2)
+    style.key(ax, entries, loc="upper left", bbox_to_anchor=(0.6, 1.02), handlelength=1, labelspacing=0.2)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cmcore.messages import tr
+from cmcore.messages import mark, tr, translated
 from cmcore.report.blocks.base import View, view
 from cmcore.report.context import Context
 from cmcore.spec.cohort_blocks import CohortMethods
@@ -12,21 +12,25 @@ from cmcore.tables.schemas import records
 from cmcore.tables.wording import is_null, joined
 from cmcore.version import __version__
 
-# By what the text calls them. They are the same in every language.
+# By what the text calls them. A language may have its own way to cite.
 _REFERENCES = {
-    "Brunner et al. 1997": "Brunner E, Dette H, Munk A (1997). J Am Stat Assoc 92:1494–1502.",
-    "Castelloe & Woodworth 1996": "Castelloe J, Woodworth G (1996). Jackknife and bootstrap bias correction for "
-    "single-subject information transfer in audiological testing. University of Iowa.",
-    "de Leeuw 1977": "de Leeuw J (1977). In Recent Developments in Statistics, 133–145. North-Holland.",
-    "Greenhouse & Geisser 1959": "Greenhouse SW, Geisser S (1959). Psychometrika 24:95–112.",
-    "Hofmann 1999": "Hofmann T (1999). Proc SIGIR 22:50–57.",
-    "Holm 1979": "Holm S (1979). Scand J Stat 6:65–70.",
-    "Kruskal 1964": "Kruskal JB (1964). Psychometrika 29:1–27.",
-    "Miller & Nicely 1955": "Miller GA, Nicely PE (1955). J Acoust Soc Am 27:338–352.",
-    "Scheidiger 2013": "Scheidiger C (2013). Effects of NAL-R amplification on consonant speech perception in "
-    "hearing-impaired listeners. MS thesis, University of Illinois at Urbana-Champaign.",
-    "Welch 1947": "Welch BL (1947). Biometrika 34:28–35.",
-    "Wichmann & Hill 2001": "Wichmann FA, Hill NJ (2001). Percept Psychophys 63:1293–1313.",
+    mark("Brunner et al. 1997"): mark("Brunner E, Dette H, Munk A (1997). J Am Stat Assoc 92:1494–1502."),
+    mark("Castelloe & Woodworth 1996"): mark(
+        "Castelloe J, Woodworth G (1996). Jackknife and bootstrap bias correction for single-subject "
+        "information transfer in audiological testing. University of Iowa."
+    ),
+    mark("de Leeuw 1977"): mark("de Leeuw J (1977). In Recent Developments in Statistics, 133–145. North-Holland."),
+    mark("Greenhouse & Geisser 1959"): mark("Greenhouse SW, Geisser S (1959). Psychometrika 24:95–112."),
+    mark("Hofmann 1999"): mark("Hofmann T (1999). Proc SIGIR 22:50–57."),
+    mark("Holm 1979"): mark("Holm S (1979). Scand J Stat 6:65–70."),
+    mark("Kruskal 1964"): mark("Kruskal JB (1964). Psychometrika 29:1–27."),
+    mark("Miller & Nicely 1955"): mark("Miller GA, Nicely PE (1955). J Acoust Soc Am 27:338–352."),
+    mark("Scheidiger 2013"): mark(
+        "Scheidiger C (2013). Effects of NAL-R amplification on consonant speech perception in "
+        "hearing-impaired listeners. MS thesis, University of Illinois at Urbana-Champaign."
+    ),
+    mark("Welch 1947"): mark("Welch BL (1947). Biometrika 34:28–35."),
+    mark("Wichmann & Hill 2001"): mark("Wichmann FA, Hill NJ (2001). Percept Psychophys 63:1293–1313."),
 }
 
 
@@ -47,7 +51,7 @@ class _Run:
 
     def cite(self, *works: str) -> str:
         self.cited.update(works)
-        return "; ".join(works)
+        return "; ".join(map(translated, works))
 
 
 @view.register
@@ -56,7 +60,7 @@ def _methods(block: CohortMethods, context: Context) -> View:
     sentences = [*_listeners(run), *_measures(run, context), *_tests(run), *_patterns(run)]
     return {
         "paragraphs": [" ".join(sentences)],
-        "references": [_REFERENCES[work] for work in sorted(run.cited, key=str.lower)],
+        "references": [translated(_REFERENCES[work]) for work in sorted(run.cited, key=str.lower)],
     }
 
 
@@ -128,12 +132,14 @@ def _tests(run: _Run) -> Iterator[str]:
         yield tr(
             "The {tests} differences were adjusted as one family ({works}).", tests=tests, works=run.cite("Holm 1979")
         )
-    if run.has("matched_anova", "f"):
+    if run.has("matched_anova", "f", effect="snr"):
         yield tr(
-            "Condition and SNR were also tested against their interactions with listeners on all the matched trials, "
-            "by least squares with a correction for sphericity ({works}).",
+            "SNR was tested against its interaction with listeners on all the matched trials, by least squares with a "
+            "correction for sphericity ({works}).",
             works=run.cite("Greenhouse & Geisser 1959"),
         )
+    if run.has("matched_anova", "f", effect="condition × snr"):
+        yield tr("The interaction of condition and SNR was tested in the same way.")
     if run.has("anova", "f", effect="group"):
         yield tr(
             "A mixed ANOVA on error, with type III sums of squares, used the largest complete part of the design, and "

@@ -103,7 +103,7 @@ def _page(context: Context, item: str) -> dict[str, Any]:
         if not groups["converged"].all():
             title = trn("{n} group (not converged)", "{n} groups (not converged)", size)
         alt = tr("The response groups of {item}, and each row as a mixture of them.", item=item)
-        page["mixtures"].append(draw(panels, 34, alt, columns=3, titles=[title, "", ""], margins=(12, 6, 4.5, 4.5)))
+        page["mixtures"].append(draw(panels, 34, alt, columns=3, titles=[title, "", ""], margins=(12, 2, 4.5, 4.5)))
     return page
 
 
