@@ -2,6 +2,10 @@
 
 import contextlib
 import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -55,6 +59,17 @@ def chromium(speed=1, **options):
         yield context
         browser.close()
     assert not faults and all(address.startswith("http://127.0.0.1:") for address in addresses)
+
+
+@contextlib.contextmanager
+def the_command(folder, *arguments):
+    line = [Path(sys.executable).with_name("cmcore"), "clinic", folder, "--no-browser", *arguments]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0 and process.stdout.read() == ""
 
 
 def until(page, selector):

@@ -5,19 +5,16 @@ import multiprocessing
 import random
 import re
 import shutil
-import signal
 import subprocess
-import sys
 import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import cmcore
-from checks.browsing import OPEN, chromium, last_heard, listen, press, set_up, until
+from checks.browsing import OPEN, chromium, last_heard, listen, press, set_up, the_command, until
 from cmcore.clinic.store import Store
 from cmcore.workflow import demo, simulated
 from tests.clinic.serving import SOUNDS, Clinician, serve_without_reports, write_tones
@@ -29,17 +26,6 @@ DROP = """(bytes) => {
   dataTransfer.items.add(new File([new Uint8Array(bytes)], "visits.xlsx"));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-
-
-@contextlib.contextmanager
-def the_command(folder, *arguments):
-    line = [Path(sys.executable).with_name("cmcore"), "clinic", folder, "--no-browser", *arguments]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 0 and process.stdout.read() == ""
 
 
 def pdf_shown(page, path):
@@ -119,7 +105,8 @@ def test_from_an_empty_folder_to_the_pdfs_of_a_syllable_test_a_word_list_and_a_w
         text = " ".join(pdf_pages(pdf_shown(page, tmp_path / "words.pdf")))
         trials = cmcore.read_trials(folder / "data" / "1" / "trials.csv").query("test == 'words'")
         assert trials["response"].fillna("").tolist() == ["boat", "chip", "cat", "moon", "", "goof"]
-        assert "Place errors in quiet." in text or "List 1" in text
+        shutil.copy(tmp_path / "words.pdf", "/tmp/cl/words.pdf")
+        assert "Place errors in quiet." in text
 
         (tmp_path / "visits.xlsx").write_bytes(demo.example_files()[demo.FILLED_WORKBOOK])
         page.goto(address)

@@ -188,6 +188,19 @@ def test_an_answer_counts_once_and_only_for_the_trial_that_was_played(page):
     assert "ended early" in page.exported("patients.csv")["cautions"][0]
 
 
+def test_a_sound_that_was_fetched_ahead_is_played_only_at_the_level_in_force(page):
+    test = page.begin(page.add())
+    position = page.advance(test)["position"]
+    page.post(f"{test}/play", data={"position": position})
+    held = sound_of(page.post(f"{test}/ahead", data={"position": position}))
+    assert not page.do(f"{test}/answer", position=position, response="pa", ms=1, held_step=3)["play_held"]
+    assert np.array_equal(held, sound_of(page.post(f"{test}/play", data={"position": position + 1})))
+    assert page.do(f"{test}/answer", position=position + 1, response="pa", ms=1, held_step=0)["play_held"]
+    page.do(f"{test}/answer", position=position + 2, response="pa", ms=1)
+    page.do(f"{test}/finish")
+    assert page.exported()["replays"].tolist() == ["0"] * 3
+
+
 def test_a_test_goes_on_with_its_own_sounds_after_a_restart_without_the_files(tmp_path, server):
     with running(tmp_path / "own", write_tones(tmp_path / "tones")) as first, Clinician(first.address) as page:
         test = page.begin(page.add(), snrs=12)

@@ -53,6 +53,12 @@ def state(asked: Asked) -> Response:
         return JSONResponse(_state(asked.store, test))
 
 
+@routes.post("/syllables/{test}/ahead")
+def ahead(asked: Asked) -> Response:
+    with giving(asked.store, asked["test"], saving=False) as test:
+        return wav(test.ahead(asked.number("position")), {"step": test.volume.step})
+
+
 @routes.post("/syllables/{test}/{step}")
 def take_step(asked: Asked) -> Response:
     """Nothing is sent back until the step is on the disk."""
@@ -61,6 +67,8 @@ def take_step(asked: Asked) -> Response:
     with giving(asked.store, asked["test"]) as test:
         result = _STEPS[asked["step"]](test, asked)
         stands = _state(asked.store, test)
+        if asked["step"] == "answer" and asked.text("held_step"):
+            stands["play_held"] = test.play_held(asked.number("position") + 1, asked.number("held_step"))
     if test.finished:
         asked.clinic.reporter.order(test.patient)
     if asked["step"] == "side" and not result:
@@ -80,6 +88,7 @@ def _state(store: Store, test: Giving) -> dict[str, object]:
     condition = test.trial["condition"]
     stands |= {
         "position": test.trial["position"],
+        "goes_on": test.following is not None,
         "block": test.trial["block"],
         "condition": names.condition(condition),
         "wear": tr(_TO_WEAR[condition]),

@@ -1,7 +1,7 @@
 // Plays the calibration noise. A reading belongs to the step that was played, so a new step clears it.
 
 import { complain, pause, say, send, words } from "./ask.js";
-import { arm, stop, whenStopped } from "./player.js";
+import { arm, decode, stop, whenStopped } from "./player.js";
 
 const form = document.querySelector("#calibration");
 const LISTEN_MILLISECONDS = 500; // before the next step up
@@ -31,7 +31,7 @@ form.addEventListener("click", async (event) => {
   const play = arm();
   try {
     const response = await send(`${words.root}calibration/sound`, { side, step });
-    if (await play(await response.arrayBuffer())) {
+    if (await play(await decode(response))) {
       if (played.value !== String(step)) form.elements[`reading ${side}`].value = "";
       played.value = step;
       line.querySelector("[data-change='1']").disabled = false;

@@ -18,14 +18,15 @@ export function arm() {
   }
   const resumed = context.resume();
   const armedAt = stops;
-  return async (bytes) => {
-    const buffer = await context.decodeAudioData(bytes);
+  return async (buffer) => {
     await Promise.race([resumed, pause(3000)]);
     if (context.state !== "running") throw new Refused(words.silent, 400);
     await playing?.ended;
     return armedAt === stops ? start(buffer) : null;
   };
 }
+
+export const decode = async (response) => context.decodeAudioData(await response.arrayBuffer());
 
 // `heardAt` is when the sound leaves the device, on the clock of `performance.now()`.
 function start(buffer) {

@@ -1,7 +1,7 @@
 // The syllable test. The server says where it stands, and this shows that, plays sounds and sends answers.
 
 import { ask, complain, pause, say, send, show } from "./ask.js";
-import { arm, stop, whenStopped } from "./player.js";
+import { arm, decode, stop, whenStopped } from "./player.js";
 
 const page = document.querySelector("#test");
 const address = page.dataset.test;
@@ -12,6 +12,7 @@ const UNSENT = `unsent ${address.split("/").pop()}`;
 let state = null;
 let running = false; // whether trials follow one another
 let onset = null; // of the syllable that can be answered now
+let held = null; // the promise of the next trial's sound, which is fetched while the listener thinks
 let busy = false;
 
 const inTrials = () => ["practice", "test"].includes(state.stage);
@@ -45,17 +46,17 @@ function allowed(action) {
 async function step(name, fields) {
   const response = await send(`${address}/${name}`, fields);
   const sounded = response.headers.get("X-State");
-  const result = sounded ? await response.arrayBuffer() : await response.json();
+  const result = sounded ? await decode(response) : await response.json();
   state = sounded ? JSON.parse(sounded) : result;
   say(state.warning);
   return result;
 }
 
-async function sendUnsent() {
+async function sendUnsent(more = {}) {
   const unsent = localStorage.getItem(UNSENT);
   if (unsent === null) return;
   try {
-    await step("answer", JSON.parse(unsent));
+    await step("answer", { ...JSON.parse(unsent), ...more });
   } catch (error) {
     if ([400, 409].includes(error.status)) localStorage.removeItem(UNSENT); // that trial has another answer
     throw error;
@@ -65,17 +66,23 @@ async function sendUnsent() {
 
 // The level cannot rise again until its sample has been heard to the end.
 async function sample(play) {
-  const bytes = await step("sample");
+  const sound = await step("sample");
   draw();
-  await (await play(bytes))?.ended;
+  await (await play(sound))?.ended;
+}
+
+async function fetchAhead() {
+  const response = await send(`${address}/ahead`, { position: state.position });
+  return { step: JSON.parse(response.headers.get("X-State")).step, sound: await decode(response) };
 }
 
 // No answer is taken before the syllable starts, so a double tap cannot answer the next trial.
-async function present(play) {
+async function present(play, ready) {
   onset = null;
+  const sound = running && (await play(ready ?? (await step("play", { position: state.position }))));
   draw();
-  const sound = running && (await play(await step("play", { position: state.position })));
   if (!sound) return;
+  held = state.goes_on ? fetchAhead().catch(() => null) : null;
   await Promise.race([pause(sound.heardAt + lead - performance.now()), sound.ended]);
   if (running) onset = sound.heardAt + lead;
 }
@@ -104,16 +111,18 @@ const actions = {
     running = true;
     await sendUnsent();
     running &&= inTrials();
+    draw();
     await present(play);
   },
-  replay: present,
+  replay: (play) => present(play),
   answer: async (play, response) => {
     const { stage, position } = state;
     localStorage.setItem(UNSENT, JSON.stringify({ position, response, ms: Math.round(performance.now() - onset) }));
     onset = null;
-    await sendUnsent();
+    const next = await held;
+    await sendUnsent(next && running ? { held_step: next.step } : {});
     running &&= state.stage === stage && state.position === position + 1;
-    await present(play);
+    await present(play, state.play_held ? next.sound : null);
   },
 };
 
