@@ -75,10 +75,13 @@ def test_from_an_empty_folder_to_the_pdfs_of_a_syllable_test_a_word_list_and_a_w
         page.reload()
         page.check("[name=ear][value=L]")
         page.wait_for_selector("text=About 5 minutes")
-        page.click("aside button")
+        with page.expect_navigation():
+            page.click("aside button")
         set_up(page, louder=2)
         press(page, "run")
-        listen(page, 16, lambda token: "pa")
+        listen(page, 2, lambda token: "pa")
+        page.keyboard.press("Escape")
+        press(page, "skip")
         press(page, "run")
         given = listen(page, 80, lambda token: CONFUSED.get(token[:-3], token[:-3]) if "f1" in token else token[:-3])
         assert {own["sides"] for own in page.evaluate("heard.slice(2)")} == {"L"}
@@ -105,8 +108,7 @@ def test_from_an_empty_folder_to_the_pdfs_of_a_syllable_test_a_word_list_and_a_w
         text = " ".join(pdf_pages(pdf_shown(page, tmp_path / "words.pdf")))
         trials = cmcore.read_trials(folder / "data" / "1" / "trials.csv").query("test == 'words'")
         assert trials["response"].fillna("").tolist() == ["boat", "chip", "cat", "moon", "", "goof"]
-        shutil.copy(tmp_path / "words.pdf", "/tmp/cl/words.pdf")
-        assert "Place errors in quiet." in text
+        assert all(shown in text for shown in ("3 of 6", "13 of 18", "ship chip", "goose goof", "Place errors in quiet."))
 
         (tmp_path / "visits.xlsx").write_bytes(demo.example_files()[demo.FILLED_WORKBOOK])
         page.goto(address)
