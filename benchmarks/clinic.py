@@ -3,6 +3,7 @@
 A five-minute test is answered in Chromium, with its sounds sped up. They are tones, unless a folder is given.
 """
 
+import os
 import statistics
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 
 from benchmarks.docs import markdown, rewrite
 from benchmarks.measuring import duration, process
@@ -22,6 +24,12 @@ _BARE_REQUEST = """async () => {
   await (await fetch(`${document.body.dataset.root}static/icon.svg`)).text();
   return performance.now() - start;
 }"""
+
+
+def processor_seconds() -> float:
+    """Of the server and its worker."""
+    (server,) = (own for own in psutil.Process().children() if "clinic" in own.cmdline())
+    return sum(sum(own.cpu_times()[:2]) for own in (server, *server.children()))
 
 
 def measure(folder: Path, sounds: Path) -> pd.DataFrame:
@@ -43,20 +51,25 @@ def measure(folder: Path, sounds: Path) -> pd.DataFrame:
         for number in range(80):
             until(page, OPEN)
             bare.append(page.evaluate(_BARE_REQUEST) / 1000)
-            last_answer = time.perf_counter()
+            last_answer, worked = time.perf_counter(), processor_seconds() if number == 79 else 0
             press(page, "answer", answers[number % len(answers)])
         delays = [own["delay"] / 1000 for own in page.evaluate("heard.slice(-79)")]
         page.click("text=Open the report")
         page.wait_for_url("**/reports/report")
         until(page, "#pdf:not([hidden])")
-        report = time.perf_counter() - last_answer
+        report, worked = time.perf_counter() - last_answer, processor_seconds() - worked
     data = folder / "data" / "1"
     files = data / "trials.csv", "--audiograms", data / "audiograms.csv", "--patients", data / "patients.csv"
-    command = min(process("-m", "cmcore", "report", *files, "-o", folder / "again")[0] for _ in range(2))
+    before = os.times()
+    command, _ = process("-m", "cmcore", "report", *files, "-o", folder / "again", "--jobs", 1)
+    command_worked = (
+        os.times().children_user + os.times().children_system - before.children_user - before.children_system
+    )
     rows = [
         ("the next sound, median", statistics.median(delays), "a bare request", statistics.median(bare)),
         ("the next sound, longest of 79", max(delays), "a bare request", max(bare)),
         ("the PDF, after the last", report, "`cmcore report`", command),
+        ("the same, in processor time", worked, "`cmcore report`", command_worked),
     ]
     return pd.DataFrame(
         [(name, duration(own), f"{peer}: {duration(other)}", f"{own / other:.2g}") for name, own, peer, other in rows],

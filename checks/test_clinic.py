@@ -108,7 +108,9 @@ def test_from_an_empty_folder_to_the_pdfs_of_a_syllable_test_a_word_list_and_a_w
         text = " ".join(pdf_pages(pdf_shown(page, tmp_path / "words.pdf")))
         trials = cmcore.read_trials(folder / "data" / "1" / "trials.csv").query("test == 'words'")
         assert trials["response"].fillna("").tolist() == ["boat", "chip", "cat", "moon", "", "goof"]
-        assert all(shown in text for shown in ("3 of 6", "13 of 18", "ship chip", "goose goof", "Place errors in quiet."))
+        assert all(
+            shown in text for shown in ("3 of 6", "13 of 18", "ship chip", "goose goof", "Place errors in quiet.")
+        )
 
         (tmp_path / "visits.xlsx").write_bytes(demo.example_files()[demo.FILLED_WORKBOOK])
         page.goto(address)

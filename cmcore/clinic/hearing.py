@@ -18,6 +18,7 @@ from cmcore.workflow.hearing import hearing_tables
 
 FREQUENCIES = (250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000)
 CROSS_HEARING_DB = 40  # the least that a head takes from an earphone's sound on its way to the other cochlea
+_TYPED = ["ear", "conduction", "frequency", "threshold"]
 Cell = tuple[str, str, int]  # ear, conduction and frequency
 
 
@@ -32,13 +33,12 @@ def type_in(store: Store, patient: int, date: str, cells: Mapping[Cell, str], ti
         audiogram = check_audiograms(typed).frame
     except InputError:
         raise Refusal(_fault_in(typed)) from None
+    aided = [row for row in entries.rows_in_use(store, patient, "audiogram") if row["aided"] == "yes"]
     with store.change() as change:
         for ear, own in audiogram.groupby("ear"):
-            entry = entries.Entry("audiogram", date, str(ear), "", "", entries.as_rows(own))
+            kept = [row for row in aided if (row["date"], row.get("ear")) == (date, ear)]  # the form has none of these
+            entry = entries.Entry("audiogram", date, str(ear), "", "", entries.as_rows(own) + kept)
             entries.put(change, patient, entry, replacing=True)
-
-
-_TYPED = ["ear", "conduction", "frequency", "threshold"]
 
 
 def _fault_in(typed: pd.DataFrame) -> str:

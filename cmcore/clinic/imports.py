@@ -18,7 +18,8 @@ from cmcore.clinic.refusal import Missing, Refusal
 from cmcore.clinic.store import Store
 from cmcore.errors import Faults, InputError
 from cmcore.files.audiograms import audiogram_header, load_audiograms
-from cmcore.files.opening import open_book
+from cmcore.files.headers import widest_row
+from cmcore.files.opening import Book, open_book
 from cmcore.files.patients import load_patients
 from cmcore.files.trial_sheets import trial_tables
 from cmcore.files.trials import load_trials
@@ -63,6 +64,7 @@ class Understood:
     details: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
+    headings: list[str] = field(default_factory=list)
     faulty: set[str] = field(default_factory=set)  # the kinds that the file seems to hold, and that could not be read
 
     @property
@@ -73,7 +75,12 @@ class Understood:
 def understand(path: Path, options: TrialOptions) -> Understood:
     """A workbook may hold trials, audiograms and patients at once."""
     understood = Understood()
-    sheets = _sheets_of_each(path, options)
+    try:
+        book = open_book(path, options.encoding)
+    except InputError as error:
+        return Understood(errors={"trials": _for_the_page(error, path)})
+    understood.headings = list(dict.fromkeys(heading for sheet in book.visible for heading in widest_row(sheet)))
+    sheets = _sheets_of_each(book, options)
     loaders: dict[entries.Kind, Callable[[], Reading]] = {
         "trials": lambda: load_trials(path, options, Selection(options, options)),
         "audiogram": lambda: load_audiograms(path, options),
@@ -82,7 +89,7 @@ def understand(path: Path, options: TrialOptions) -> Understood:
         try:
             reading = load()
         except InputError as error:
-            understood.errors[kind] = str(error).replace(f"{path.parent}{os.sep}", "")
+            understood.errors[kind] = _for_the_page(error, path)
             understood.faulty |= {kind} if sheets[kind] else set()
             continue
         understood.found += _entries(reading, kind, path)
@@ -90,25 +97,25 @@ def understand(path: Path, options: TrialOptions) -> Understood:
         notes = [note for note in reading.notes if note.place not in of_the_other]
         understood.notes += [": ".join(map(str, filter(None, (own.place, own.text, own.count)))) for own in notes]
     try:
-        listed = load_patients(path, options).frame
+        understood.details = _details(load_patients(path, options).frame, alone=not understood.found)
     except InputError as error:
-        understood.errors["patients"] = str(error)
-    else:
-        understood.details = _details(listed, alone=not understood.found)
+        understood.errors["patients"] = _for_the_page(error, path)
     return understood
 
 
-def _sheets_of_each(path: Path, options: TrialOptions) -> dict[entries.Kind, set[str]]:
+def _for_the_page(error: InputError, path: Path) -> str:
+    """Without the upload's folder, or a command to type."""
+    return re.sub(r"\nTry: cmcore .*", "", str(error).replace(f"{path.parent}{os.sep}", ""))
+
+
+def _sheets_of_each(book: Book, options: TrialOptions) -> dict[entries.Kind, set[str]]:
     """The places that look like trials, or like audiograms, whether or not they can be read."""
-    try:
-        book, faults = open_book(path, options.encoding), Faults()
-    except InputError:
-        return {"trials": set(), "audiogram": set()}
     if len(book.visible) < 2:  # then whichever reader takes it, takes all
         return {"trials": set(), "audiogram": set()}
     audiograms = {sheet.place for sheet in book.visible if audiogram_header(sheet, options) is not None}
+    faults = Faults()
     trials = {keyed.sheet.place for keyed in trial_tables(book, options, Selection(), faults, alone=False)}
-    return {"trials": trials | ({path.name} if faults.messages else set()), "audiogram": audiograms}
+    return {"trials": trials | ({book.path.name} if faults.messages else set()), "audiogram": audiograms}
 
 
 def _entries(reading: Reading, kind: entries.Kind, path: Path) -> list[tuple[str, Entry]]:

@@ -68,8 +68,8 @@ def test_a_file_that_names_nobody_is_for_the_patient_it_was_dropped_on_and_needs
 
 def test_an_unclear_file_says_why_in_the_forms_words_and_can_be_helped(page, write):
     upload = page.drop(write("patient,date,C,response\n1,03/04/2026,pa,ta\n1,03/04/2026,ta,ta\n"))
-    assert "“Columns”" in page.get(upload).text
-    assert "“Order of dates”" in page.get(upload, params={"columns": "stimulus=C"}).text
+    assert '<option value="C">' in page.get(upload).text and "cmcore analyze" not in page.get(upload).text
+    assert "“Order of dates”" in page.get(upload, params={"stimulus": "C"}).text
     page.go(f"{upload}/confirm", columns="stimulus=C", date_order="month")
     assert set(page.exported()["date"]) == {"2026-03-04"}
 
@@ -100,3 +100,7 @@ def test_the_demo_has_its_simulated_patients_however_often_it_is_made(page, serv
         make_demo(server.clinic.store.folder)
     assert page.exported("patients.csv")["name"].tolist() == simulated.patients()["name"].tolist()
     assert len(server.clinic.store.rows("SELECT 1 FROM entries WHERE source = 'visits-simulated.xlsx'")) == 6
+
+
+def test_a_faulty_list_of_patients_says_what_is_wrong(page, write):
+    assert "a second, different row" in page.get(page.drop(write("patient,name\n1,A\n1,B\n"))).text

@@ -20,17 +20,21 @@ from cmcore.options import TrialOptions
 
 routes = Routes()
 _OPTIONS = {
+    "stimulus": mark("Column of what was played"),
+    "response": mark("Column of the answer"),
     "date_order": mark("Order of dates"),
     "values": mark("A matrix holds"),
     "trials_per_row": mark("Trials in a row of percentages"),
-    "columns": mark("Columns"),
+    "columns": mark("Other columns"),
     "labels": mark("Labels to respell"),
     "choices": mark("Labels of button numbers"),
     "name": mark("File and sheet names"),
     "token_rows": mark("Names of a matrix's rows"),
+    "answers": mark("Words were answered"),
+    "test_language": mark("Language of the words"),
     "encoding": mark("Code page"),
 }
-_PAIRS = ("columns", "labels")  # typed as "stimulus=C; response=R"
+_PAIRS = ("columns", "labels")  # typed as "ear=Side; date=Day"
 
 
 @routes.post("/files", imports.MOST_BYTES)
@@ -43,10 +47,12 @@ def drop(asked: Asked) -> Response:
 @lru_cache(maxsize=2)
 def _read(path: Path, typed: tuple[tuple[str, str], ...], language: str) -> Understood:
     """A reader's message names an option as the page's form does. `language` is only there to renew the cache."""
-    given = {name: _pairs(text) if name in _PAIRS else text for name, text in typed}
+    given = dict(typed)
+    pairs = {name: _pairs(given.get(name, "")) for name in _PAIRS}
+    pairs["columns"] |= {role: given.pop(role) for role in ("stimulus", "response") if role in given}
     spelled = FLAGS.set({name: f"“{tr(label)}”" for name, label in _OPTIONS.items()})
     try:
-        return imports.understand(path, TrialOptions.of(given))
+        return imports.understand(path, TrialOptions.of({**given, **pairs}))
     except InputError as error:
         return Understood(errors={"trials": str(error)})
     finally:

@@ -79,8 +79,8 @@ async function fetchAhead() {
 // No answer is taken before the syllable starts, so a double tap cannot answer the next trial.
 async function present(play, ready) {
   onset = null;
-  const sound = running && (await play(ready ?? (await step("play", { position: state.position }))));
   draw();
+  const sound = running && (await play(ready ?? (await step("play", { position: state.position }))));
   if (!sound) return;
   held = state.goes_on ? fetchAhead().catch(() => null) : null;
   await Promise.race([pause(sound.heardAt + lead - performance.now()), sound.ended]);
@@ -111,7 +111,6 @@ const actions = {
     running = true;
     await sendUnsent();
     running &&= inTrials();
-    draw();
     await present(play);
   },
   replay: (play) => present(play),
@@ -119,6 +118,7 @@ const actions = {
     const { stage, position } = state;
     localStorage.setItem(UNSENT, JSON.stringify({ position, response, ms: Math.round(performance.now() - onset) }));
     onset = null;
+    draw();
     const next = await held;
     await sendUnsent(next && running ? { held_step: next.step } : {});
     running &&= state.stage === stage && state.position === position + 1;

@@ -60,7 +60,6 @@ function draw(marked, typed) {
     const heard = correct === false ? (own.correct === false ? (own.heard ?? "–") : "✗") : correct ? "✓" : "";
     const chip = element("button", { className: { true: "right", false: "wrong" }[correct] ?? "" }, own.phoneme);
     chip.append(element("span", {}, heard));
-    chip.classList.toggle("first", place > 0 && own.word !== marked.phonemes[place - 1].word);
     chip.onclick = () => {
       if (!marked.takes_marks) return said.focus();
       const now = [...(marks ?? marked.phonemes.map((each) => (each.correct === false ? "0" : "1")))];
@@ -70,7 +69,8 @@ function draw(marked, typed) {
     };
     return chip;
   });
-  $("#phonemes").replaceChildren(...chips);
+  const ofWord = (word) => element("div", {}, ...chips.filter((chip, place) => marked.phonemes[place].word === word));
+  $("#phonemes").replaceChildren(...[...new Set(marked.phonemes.map((own) => own.word))].map(ofWord));
   $("#unknown").hidden = !marked.about_unknown;
   $("#unknown p").textContent = marked.about_unknown;
   const suggested = Object.entries(marked.unknown).flatMap(([word, others]) => others.map((own) => offer(word, own)));
