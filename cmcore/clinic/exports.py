@@ -104,7 +104,7 @@ def _snr(snr: float | None) -> str:
 def _details(store: Store, patient: Row) -> dict[str, str]:
     concluded = patients.conclusions(store, patient["number"]).get(patient["last_visit"], {})
     cautions = [patient["details"].get("cautions", ""), *_cautions(store, patient["number"])]
-    details = patient["details"] | concluded | {"cautions": " ".join(dict.fromkeys(filter(None, cautions)))}
+    details = patient["details"] | concluded | {"cautions": "\n".join(dict.fromkeys(filter(None, cautions)))}
     return {name: text for name, text in details.items() if text}
 
 
