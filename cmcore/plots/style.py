@@ -51,10 +51,12 @@ _SETTINGS: Any = {
     "legend.handlelength": 1.8,
     "legend.columnspacing": 1.0,
     "legend.handletextpad": 0.4,
-    "xtick.major.size": 2,
-    "ytick.major.size": 2,
-    "xtick.major.pad": 2,
-    "ytick.major.pad": 2,
+    "xtick.bottom": False,  # a label marks its place well enough, and tick marks were a third of a chart's parts
+    "ytick.left": False,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 3,
+    "ytick.major.pad": 3,
     "hatch.linewidth": 0.4,
     "text.parse_math": False,  # a label such as $x$ is text
     "text.usetex": False,

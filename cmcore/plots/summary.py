@@ -49,7 +49,6 @@ def before_and_after(parts: Sequence[tuple[str, Row]], names: tuple[str, str], c
     room = size_of(ax)[0] / len(parts) - 4
     size = min(7, *(7 * room / text_width(name, 7) for name, _ in parts))
     ax.set_xticks(range(len(parts)), [name for name, _ in parts], size=size)
-    ax.tick_params(axis="x", length=0)
     style.percent_axis(ax, tr("Correct (%)"))
     style.key(ax, entries)
 

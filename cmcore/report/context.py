@@ -88,9 +88,10 @@ class Context:
 
     def each_test(self) -> list["Context"]:
         """A context for each of this ear's tests, if the patient had several."""
-        if len(Material.all_in(self.job.tables["information"])) < 2:
-            return [self]
-        return [replace(self, material=own) for own in Material.all_in(self.table("information"))] or [self]
+        if "several tests" not in self.cache:
+            self.cache["several tests"] = len(Material.all_in(self.job.tables["information"])) > 1
+        materials = Material.all_in(self.table("information")) if self.cache["several tests"] else []
+        return [replace(self, material=own) for own in materials] or [self]
 
     def has(self, name: str) -> bool:
         return name in self.job.tables and len(self.table(name)) > 0

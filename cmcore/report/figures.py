@@ -63,12 +63,14 @@ def figure(
 def canvas_of(width: float, height: float) -> Iterator[Figure]:
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # text stays text, and the page finds a font for it
-        yield Figure((width * _MM, height * _MM))
+        yield Figure((width * _MM, height * _MM), frameon=False)
 
 
 def add_axes(canvas: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     across, up = canvas.get_size_inches() / _MM
-    return canvas.add_axes((left / across, bottom / up, width / across, height / up))
+    ax = canvas.add_axes((left / across, bottom / up, width / across, height / up))
+    ax.patch.set_visible(False)
+    return ax
 
 
 def fix_labels(ax: Axes, bottom: float = 9) -> None:
@@ -109,6 +111,13 @@ def _inline(svg: str, alt: str) -> Markup:
             kept.append(bool(attributes))
         return f"<g{attributes}>" if attributes.strip("/") else ""
 
+    # Every chart's limits hold its data, so nothing needs clipping, which is slow to print.
+    svg = re.sub(
+        r' clip-path="url\(#\w+\)"| transform="rotate\(-0 [\d. -]+\)"(?=>)|<clipPath.*?</clipPath>',
+        "",
+        svg,
+        flags=re.DOTALL,
+    )
     svg = re.sub(r"<g((?: [^>]*)?/?)>|</g>", group, svg[svg.index("<svg") :])
     # matplotlib's one style rule, for every element, would apply to the whole page.
     svg = re.sub(r"<defs><style.*?</style></defs>", "", re.sub(r">\s+<", "><", svg), count=1)

@@ -20,6 +20,7 @@ _NO_PANGO = (
     "  macOS: brew install pango. Unless your Python is Homebrew's, set DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib\n"
     "  Windows, in MSYS2: pacman -S mingw-w64-ucrt-x86_64-pango"
 )
+_EMPTY_CELL = '<td class="s0"></td>'
 _MOST_LAYOUTS = 3
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
 _CHART = re.compile(r'<svg role="img" stroke-linejoin=[^>]*? aria-label="([^"]*)">.*?</svg>', re.DOTALL)
@@ -74,6 +75,13 @@ def _charts_as_pictures(html: str) -> str:
     return _CHART.sub(picture, html)
 
 
+def _empty_cells_merged(html: str) -> str:
+    """Most of a matrix is empty, and every cell takes as long to lay out."""
+    return re.sub(
+        f"(?:{_EMPTY_CELL}){{2,}}", lambda run: f'<td class="s0" colspan="{run[0].count(_EMPTY_CELL)}"></td>', html
+    )
+
+
 def to_pdf(html: str) -> bytes:
     library, missing, log = weasyprint(), _MissingGlyphs(), logging.getLogger("weasyprint")
     configuration, faces = fonts()
@@ -83,7 +91,7 @@ def to_pdf(html: str) -> bytes:
     log.setLevel(logging.WARNING)
     log.propagate = False
     try:
-        page = library.HTML(string=_charts_as_pictures(html), url_fetcher=fetcher)
+        page = library.HTML(string=_empty_cells_merged(_charts_as_pictures(html)), url_fetcher=fetcher)
         pdf = _laid_out(page, faces, configuration).write_pdf(pdf_tags=True)
     except library.urls.FatalURLFetchingError as error:
         raise RenderError(f"A template refers to a file or address, and a report fetches nothing: {error}") from None

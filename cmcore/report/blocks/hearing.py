@@ -146,7 +146,7 @@ def _chart(context: Context, thresholds: pd.DataFrame | None, strip: dict[str, A
             plots.audiogram(thresholds, ax=ax, key_beside=True)
             frequency_axis(ax, lowest, highest)
             ax.set(xlabel="", ylim=(bottom, top))
-            ax.xaxis.tick_top()
+            ax.tick_params(labeltop=True, labelbottom=False)
             fix_labels(ax)
         if strip:
             ax = add_axes(
@@ -154,8 +154,7 @@ def _chart(context: Context, thresholds: pd.DataFrame | None, strip: dict[str, A
             )
             frequency_axis(ax, lowest, highest)
             ax.set_xlabel("")
-            ax.xaxis.tick_top()
-            ax.tick_params(top=thresholds is None, labeltop=thresholds is None)
+            ax.tick_params(labeltop=thresholds is None, labelbottom=False)
             cue_strip(strip["cues"], strip["colour"], ax=ax)
             shade_key(ax, strip["colour"])
             scores = ", ".join(f"{row.stimulus} {percent(1 - row.error)}" for row in records(strip["cues"]))
