@@ -78,7 +78,7 @@ def fix_labels(ax: Axes, bottom: float = 9) -> None:
     width, height = size_of(ax)
     ax.yaxis.set_label_coords(-7.5 * _POINTS / width, 0.5)
     ax.xaxis.set_label_coords(0.5, -(bottom - 4) * _POINTS / height)
-    for label, room in ((ax.yaxis.label, height + 14), (ax.xaxis.label, width + 14)):
+    for label, room in ((ax.yaxis.label, height + 8), (ax.xaxis.label, width + 14)):
         if label.get_text():
             label.set_fontsize(min(7.5, 7.5 * room / text_width(label.get_text(), 7.5)))
 
