@@ -47,12 +47,12 @@ def cue_strip(cues: pd.DataFrame, colour: str, *, ax: Axes) -> None:
     ax.spines[:].set_visible(True)
     style.octave_lines(ax)
     edges = np.log2(1000 * cues[["lowest", "highest"]].to_numpy(float))
-    rooms = np.diff(edges)[:, 0] * size_of(ax)[0] / np.ptp(ax.get_xlim()) - 1
+    rooms = np.diff(edges)[:, 0] * size_of(ax)[0] / np.ptp(ax.get_xlim()) - 2
     scores, forms = 1 - cues["error"].to_numpy(), shortened(cues["stimulus"].tolist(), 6)
     names = [forms[name] for name in cues["stimulus"]]
     with_scores = [f"{name} {100 * score:.0f}" for name, score in zip(names, scores)]
     size = min(7.5, size_of(ax)[1] / (cues["row"].max() + 1.2) / 1.25)
-    texts = with_scores if all(text_width(text, 5.5) < room for text, room in zip(with_scores, rooms)) else names
+    texts = with_scores if all(text_width(text, 5.2) < room for text, room in zip(with_scores, rooms)) else names
     size = min(size, *(size * room / text_width(text, size) for text, room in zip(texts, rooms)))
     for (left, right), row, score, text in zip(edges, cues["row"], scores, texts):
         style.boxes(ax, [(left, row + 0.06, right, row + 0.94)], fc=shade(colour, score), ec=colour, lw=0.4)

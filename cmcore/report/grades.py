@@ -23,7 +23,7 @@ _TYPES = {
     "sensorineural": mark("The thresholds fit a sensorineural loss."),
     "conductive": mark("The thresholds fit a conductive loss."),
     "mixed": mark("The thresholds fit a mixed loss."),
-    "unknown": mark("The type of loss needs more bone thresholds."),
+    "unknown": mark("These thresholds do not show the type of loss."),
 }
 
 

@@ -44,7 +44,7 @@ SAYS = {
     "conditions": ["Consonants · 3 sounds · 240 trials · SNR (dB): 0 / quiet · flat and aid"],
     "summary": [
         "Right ear Better with aid: 40% to 65% in noise",
-        "In quiet: no clear change",
+        "In quiet no clear change",
         "Clearly better with aid: p.",
     ],
     "hearing": ["is 45 dB HL, in the moderate range", "Right 0 7 14* 19 21* 20 21* 23 24* NAL-R"],

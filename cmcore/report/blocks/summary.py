@@ -25,7 +25,7 @@ from cmcore.tables.wording import day, ear_name, is_null, joined, percent, snr_t
 
 _MOST_TOLD = 2  # beside the lead and any fall. The others are in the ear's own pages
 _MOST_SNRS = 7
-_HEIGHTS = {True: (33, 27), False: (50, 42)}  # of the two charts in mm, with an audiogram on the page and without
+_HEIGHTS = {True: (31, 26), False: (50, 42)}  # of the two charts in mm, with an audiogram on the page and without
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,9 @@ def _charts(context: Context, lead: Told | None, test: Row) -> list[Chart]:
         parts = comparisons.parts_of(lead.rows)
         named = [(_part_name(part, lead.ear), part) for part in parts]
         panel: Panel = partial(charts.before_and_after, named, comparisons.side_names(lead.ear), colour)
-        found.append(Chart(panel, tr("Before and after: {scores}.", scores="; ".join(map(comparisons.span, parts)))))
+        found.append(
+            Chart(panel, tr("Before and after: {scores}.", scores="; ".join(map(comparisons.span, parts))), bottom=7.5)
+        )
         if (lead.rows["unit"] == "stimulus").any():
             alt = [tr("The change in each sound's score."), *comparisons.sounds_changed(lead.rows)]
             return [*found, Chart(partial(charts.gains_and_losses, lead.rows, colour), " ".join(alt), tr("Each sound"))]
@@ -165,7 +167,7 @@ def _part_name(part: Row, ear: Row) -> str:
     name = {"quiet": tr("In quiet"), "noise": tr("In noise")}.get(part.unit, tr("Overall"))
     if part.stimuli < ear.stimuli:
         name = trn("{part}, {n} sound", "{part}, {n} sounds", part.stimuli, part=name)
-    return name if is_null(part.verdict) else f"{name}: {comparisons.outcome(part)}"
+    return name if is_null(part.verdict) else f"{name}\n{comparisons.outcome(part)}"
 
 
 def _measures(context: Context, test: Row) -> list[tuple[str, str]]:
