@@ -21,11 +21,24 @@ def files_of(store: Store, chosen: list[Row]) -> dict[str, bytes]:
     tables: dict[str, Rows] = {TRIALS: [], AUDIOGRAMS: [], PATIENTS: []}
     for patient in chosen:
         named, number = {"patient": patient["id"]}, patient["number"]
-        given = [row for test in tests_in_use(store, number) for row in trials_of(store, test)]
+        given = _told_apart([row for test in tests_in_use(store, number) for row in trials_of(store, test)])
         tables[TRIALS] += [named | row for row in (*entries.rows_in_use(store, number, "trials"), *given)]
         tables[AUDIOGRAMS] += [named | row for row in entries.rows_in_use(store, number, "audiogram")]
         tables[PATIENTS].append(named | _details(store, patient))
     return {name: _csv(rows) for name, rows in tables.items() if rows}
+
+
+def _told_apart(rows: Rows) -> Rows:
+    """Visits are compared token by token, so a new recording under an old file's name becomes a token of its own."""
+    first: dict[str, str] = {}
+
+    def named(row: dict[str, str]) -> dict[str, str]:
+        checksum = row.get("recording_sha256")
+        if checksum is None or first.setdefault(row["token"], checksum) == checksum:
+            return row
+        return row | {"token": f"{row['token']} {checksum[:6]}"}
+
+    return list(map(named, rows))
 
 
 def _csv(rows: Rows) -> bytes:

@@ -6,12 +6,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import soundfile
 
 from cmcore import audio
 from cmcore.analysis.levels import decibels
 from cmcore.clinic import design, giving, sitting
 from cmcore.clinic.recordings import library_in
-from tests.clinic.serving import SOUNDS, Clinician, running, sound_of, token_in, write_tones
+from tests.clinic.serving import SOUNDS, Clinician, running, sound_of, token_in, tone, write_tones
 
 SLOPING = (20, 25, 35, 55, 70, 75)
 
@@ -213,6 +214,14 @@ def test_a_test_goes_on_with_its_own_sounds_after_a_restart_without_the_files(tm
     assert np.array_equal(before, after) and token_in(after)[:2] in SOUNDS and first.address != second.address
 
 
+def test_a_new_recording_under_an_old_name_is_another_token(page, server, tmp_path):
+    server.clinic.sounds, patient = write_tones(tmp_path / "tones"), page.add()
+    for seconds in (0.15, 0.16):
+        soundfile.write(server.clinic.sounds / "pa_f1.wav", tone(400, seconds), 16_000)
+        page.listen(page.begin(patient, "loudspeaker", sounds=SOUNDS[:2], repeats=1))
+    assert page.exported().groupby("stimulus")["token"].nunique().to_dict() == {"pa": 2, "ta": 1}
+
+
 def test_cross_hearing_and_the_prescription_follow_the_audiogram(page):
     patient = page.add()
 
@@ -225,6 +234,8 @@ def test_cross_hearing_and_the_prescription_follow_the_audiogram(page):
     assert estimate(ear="R")["warnings"] == [] and estimate(ear="R")["size"] == "About 5 minutes"
     page.audiogram(patient, R=[45, 45, 45, 50, 45, "NR"], L=[10] * 5)
     assert "Cross-hearing" in estimate(ear="R")["warnings"][0] and estimate(ear="L")["warnings"] == []
+    words = page.do(f"{patient}/words/estimate", items="boat ship", language="en", ear="R")
+    assert "Cross-hearing" in words["warnings"][0]
     page.listen(page.begin(patient, conditions="NAL-R"))
     cautions = page.exported("patients.csv")["cautions"][0]
     assert all(text in cautions for text in ("not real-ear gain", "nearest frequencies", "not masked"))

@@ -3,6 +3,7 @@
 from starlette.responses import JSONResponse, Response
 
 from cmcore.clinic import patients, words
+from cmcore.clinic.hearing import hearing_of
 from cmcore.clinic.refusal import Refusal
 from cmcore.clinic.store import Row
 from cmcore.clinic.web import Asked, Routes
@@ -27,14 +28,17 @@ def estimate(asked: Asked) -> Response:
         raise Refusal(tr("Paste a list, or pick one that was used before."))
     items = words.items_in(asked.text("items"))
     unknown = words.unknown_in(items, asked.text("language"))
-    about_unknown = tr(
-        "The dictionary lacks these, so their phonemes will not be scored: {words}.", words=joined(unknown or [""])
-    )
+    warnings = []
+    if unknown:
+        listed = joined(unknown)
+        warnings.append(tr("The dictionary lacks these, so their phonemes will not be scored: {words}.", words=listed))
+    if hearing_of(asked.store, asked.patient).may_cross(asked.text("ear")):
+        warnings.append(tr("Cross-hearing: the other ear is better by 40 dB or more. Mask it, or block it."))
     uncalibrated = tr("Without calibration the level is not known, so this visit can get no decline flag.")
     return JSONResponse(
         {
             "size": trn("{n} item", "{n} items", len(items)),
-            "warnings": [about_unknown] if unknown else [],
+            "warnings": warnings,
             "notes": [] if asked.text("level") else [uncalibrated],
         }
     )
