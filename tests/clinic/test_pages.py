@@ -70,7 +70,7 @@ def test_a_typed_audiogram_is_checked_and_a_correction_replaces_it(page):
 
 
 def test_a_correction_keeps_the_aided_thresholds_of_that_day(page, write):
-    upload = page.drop(write("patient,date,ear,aided,500\n7,2026-01-05,R,yes,25\n7,2026-01-05,R,no,60\n"))
+    upload = page.drop(write("patient,date,ear,aided,500,1000\n7,2026-01-05,R,yes,25,\n7,2026-01-05,R,no,60,\n"))
     page.audiogram(page.go(f"{upload}/confirm"), R=["", 65])
     assert page.exported("audiograms.csv")[["aided", "threshold"]].to_numpy().tolist() == [["no", "65"], ["yes", "25"]]
 

@@ -129,6 +129,8 @@ routes.post("/files/{upload}")(_show)
 def confirm(asked: Asked) -> Response:
     understood = _understood(asked)
     ids, lines = _ids(asked, understood), _lines(asked, understood)
+    if not ids:
+        raise Refusal(tr("This file was not understood"))
     if len(set(ids.values())) < len(ids):
         raise Refusal(tr("Two people in the file cannot become one patient."))
     if len({line.field for line in lines}) < len(lines):
