@@ -21,6 +21,8 @@ _LEAST_SHARED = 0.2  # of the trials of at least one side
 def obstacle(study: Study, everything: Matched, comparison: Comparison) -> str | None:
     """Why the shared strata of a comparison cannot be tested at all, if so."""
     shared, tried = everything.shared().counts.sum(1), everything.counts.sum(1)
+    if any(study.tracked[rows].any() for rows in comparison.rows):
+        return tr("the SNR followed the answers, so scores cannot be matched")
     if isinstance(study, WordStudy) and not shared.any():
         return tr("the two share no SNR")
     if not shared.any():

@@ -5,6 +5,7 @@ import pytest
 
 from cmcore.analysis.catalogue import TABLES
 from cmcore.spec.model import BLOCKS
+from tests.analysis.psychometric import expected
 from tests.listeners import audiogram, from_counts
 from tests.report.small_study import cohort, one_ear
 
@@ -58,16 +59,22 @@ SAYS = {
         "Patients: 3. Ears: 3.",
         "+15.0 syllables correct in 100 (95% interval +2.6 to +27.4; p = 0.035)",
     ],
-    "error_curves": ["Error (%) flat", "Error (%) aid a R b R c R"],
-    "condition_scatter": ["Error (%), flat", "Error (%), aid a R b R c R"],
+    "error_curves": ["Correct (%) flat", "Correct (%) aid a R b R c R"],
+    "condition_scatter": ["Correct (%), flat", "Correct (%), aid a R b R c R"],
     "audibility": ["a token in one ear in quiet", "Of 36, 36 were audible"],
     "arrows": ["no error ↓↓ ↓↑ ↑↓ ↑↑ tied", "Share (%) 0 22 0 11 0 67"],  # p moves in 6 pairs of 18
-    "token_differences": ["m b p", "mean error over ears in quiet"],
+    "token_differences": ["m b p", "mean score over ears in quiet"],
     "angles": ["From flat to aid, the mean changed by −9.2°"],
     "anova": ["condition 1, 2 27.00 0.035 0.035", "condition × stimulus 2, 4 27.00 0.005 0.035", "On 3 listeners"],
     "moves": ["Best Worst Neutral Improved Degraded", "Share (%) 22 0 67 0 11"],
-    "token_summary": ["p1 flat 0, quiet 70% 3 of 3 b", "aid 0, quiet 25% 2 of 3 b", "b1 flat 0, quiet 30% 3 of 3 p, m"],
+    "token_summary": ["p1 flat 0, quiet 30% 3 of 3 b", "aid 0, quiet 75% 2 of 3 b", "b1 flat 0, quiet 70% 3 of 3 p, m"],
     "token_pages": ["p1 Confusion patterns", "1 confusion 6 6", "1: 4 rows", "3 groups"],
+    "group_means": ["Correct (%) flat aid", "IT of voicing (%)", "95% intervals over listeners"],
+    "group_differences": ["aid minus flat", "Correct 60.0% 75.0% +15.0 (+2.6 to +27.4) 5.20 (2)"],
+    "group_thresholds": ["SNR50 SNR90 Slope Ceiling 0 0.0 dB", "not reached 0.40 95%"],
+    "matched_anova": ["condition 1, 2 27.00 0.035 0.035", "all 1,440 trials"],
+    "sound_map": ["Stress 0.", "Angle (°)"],
+    "cohort_methods": ["The 1,440 trials were analysed", "The patient was the unit"],
 }
 WRITTEN = {"text": "{kind: text, caption: Only words}", "token_pages": "{kind: token_pages, count: 1}"}
 
@@ -85,6 +92,8 @@ def given(kind):
         return pd.concat(
             from_counts([[right, 40 - right], [40 - right, right]], snr=right - 28) for right in (21, 27, 33)
         ), {}
+    if kind == "group_thresholds":
+        return pd.concat(expected(shift, trials=200, patient=shift) for shift in (0, 1, 2)), {"scope": "cohort"}
     if kind.startswith("word_"):
         words = {"stimulus": ["boat", "thin", "keg", "rain"], "response": ["coat", "fin", "keg", "rain"]}
         return pd.DataFrame(words), {}

@@ -47,7 +47,7 @@ def test_two_levels_at_one_visit_are_shown_apart(show):
 
 def test_an_adaptive_track_gets_no_verdict_from_the_snrs_that_happen_to_match(show):
     text = show("findings", CASES / "adaptive.csv", by="patient,ear,condition")
-    assert "no verdict" in text and "only 16 of their 640 trials" in text
+    assert "no verdict" in text and "the SNR followed the answers" in text
 
 
 def test_a_verdict_on_under_half_of_the_trials_says_so_as_does_a_condition_with_no_other(show):
