@@ -5,6 +5,7 @@ import pandas as pd
 
 from cmcore.analysis.pure_tones import Ear, ears_of
 from cmcore.conventions import GRADED_FREQUENCIES, UNHEARD_LEVEL
+from cmcore.messages import tr
 from cmcore.tables.schemas import conform
 from cmcore.tables.wording import joined
 
@@ -27,7 +28,7 @@ def grades(audiograms: pd.DataFrame) -> pd.DataFrame:
 def _range(ear: Ear) -> dict[str, object]:
     lacking = [str(hertz) for hertz in GRADED_FREQUENCIES if hertz not in ear.air.index]
     if ear.barred or lacking:
-        reason = ear.barred or f"there is no threshold at {joined(lacking)} Hz"
+        reason = ear.barred or tr("there is no threshold at {hertz} Hz", hertz=joined(lacking))
         return {"average": np.nan, "grade": None, "at_least": False, "reason": reason}
     graded = ear.air.loc[list(GRADED_FREQUENCIES)]
     average = graded["threshold"].fillna(UNHEARD_LEVEL).mean()

@@ -10,6 +10,7 @@ from cmcore.analysis.traces import kept
 from cmcore.conventions import SMALLEST_GAP
 from cmcore.core.devices import across_devices
 from cmcore.core.nal import NAL_FREQUENCIES, nal_rp, needs_nal_rp
+from cmcore.messages import tr
 from cmcore.tables.audiograms import check_audiograms
 from cmcore.tables.schemas import conform
 from cmcore.tables.wording import joined
@@ -58,7 +59,7 @@ def _gains(thresholds: Array, gaps: Array) -> tuple[Array, Array]:
 def _records(ear: Ear) -> list[dict[str, object]]:
     levels = {hertz: ear.level(hertz) for hertz in NAL_FREQUENCIES}
     lacking = [str(hertz) for hertz in _NEEDED if levels[hertz].reason]
-    needed = f"the rule needs a threshold at {joined(lacking)} Hz" if lacking else None
+    needed = tr("the rule needs a threshold at {hertz} Hz", hertz=joined(lacking)) if lacking else None
     measured = _measured_gaps(ear)
     note = _assumption(ear, measured)
     return [
@@ -89,10 +90,16 @@ def _nearest(gaps: dict[int, float], hertz: int) -> float:
 
 def _assumption(ear: Ear, gaps: dict[int, float]) -> str:
     if not gaps:
-        return "with no bone thresholds to compare, the loss is taken as sensorineural"
-    counted = [hertz for hertz, gap in gaps.items() if gap]
+        return tr("with no bone thresholds to compare, the loss is taken as sensorineural")
+    counted, largest = [hertz for hertz, gap in gaps.items() if gap], round(max(gaps.values()))
     if not counted:
-        return f"no air-bone gap of {SMALLEST_GAP} dB or more was measured, so the loss is taken as sensorineural"
-    text = f"the gain includes a quarter of an air-bone gap of up to {max(gaps.values()):.0f} dB"
-    unmasked = ", from bone thresholds that were not masked and may be the other ear's"
-    return text if ear.bone["masked"][counted].all() else text + unmasked
+        return tr(
+            "no air-bone gap of {gap} dB or more was measured, so the loss is taken as sensorineural", gap=SMALLEST_GAP
+        )
+    if ear.bone["masked"][counted].all():
+        return tr("the gain includes a quarter of an air-bone gap of up to {gap} dB", gap=largest)
+    return tr(
+        "the gain includes a quarter of an air-bone gap of up to {gap} dB, from bone thresholds that were not masked "
+        "and may be the other ear's",
+        gap=largest,
+    )

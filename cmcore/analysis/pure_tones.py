@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cmcore.messages import tr
 from cmcore.roles import AUDIOGRAM_KEYS
 from cmcore.tables.wording import joined
 
@@ -31,10 +32,12 @@ class Ear:
     def level(self, hertz: int) -> Level:
         tested = self.air.index.to_numpy()
         if not len(tested) or not tested[0] <= hertz <= tested[-1]:
-            return Level(reason="not tested, and outside the tested range")
+            return Level(reason=tr("not tested, and outside the tested range"))
         around = np.unique([np.searchsorted(tested, hertz, "right") - 1, np.searchsorted(tested, hertz)])
         if len(unheard := tested[around][self.air["no_response"].to_numpy()[around]]):
-            return Level(reason=f"no response at {joined([str(frequency) for frequency in unheard])} Hz")
+            return Level(
+                reason=tr("no response at {hertz} Hz", hertz=joined([str(frequency) for frequency in unheard]))
+            )
         threshold = np.interp(np.log(hertz), np.log(tested[around]), self.air["threshold"].to_numpy()[around])
         return Level(float(threshold), interpolated=hertz not in tested)
 
@@ -44,11 +47,11 @@ def ears_of(audiograms: pd.DataFrame) -> Iterator[Ear]:
     for keys, rows in audiograms.sort_values(["frequency", "masked"]).groupby(AUDIOGRAM_KEYS, dropna=False):
         air, bone = rows[rows["conduction"] == "air"], rows[(rows["conduction"] == "bone") & ~rows["aided"]]
         aided = air["aided"].all()
-        barred = "the thresholds were measured through a device" if aided else None
+        barred = tr("the thresholds were measured through a device") if aided else None
         if (rows["device"] == "implant").any():
-            barred = "the ear is implanted"
+            barred = tr("the ear is implanted")
         elif air.empty:
-            barred = "there are no air-conduction thresholds"
+            barred = tr("there are no air-conduction thresholds")
         yield Ear(
             dict(zip(AUDIOGRAM_KEYS, keys)), _by_frequency(air[air["aided"] == aided]), _by_frequency(bone), barred
         )

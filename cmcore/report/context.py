@@ -192,8 +192,16 @@ class Context:
             for _, rows in own.groupby(list(by[1:]), dropna=False, sort=False)
         ]
 
+    def track(self, test: Row) -> Row | None:
+        """A test's row of `ear_thresholds`, if its SNR followed the answers. Its score then says little."""
+        if not is_null(test.snr) or not self.has("ear_thresholds"):
+            return None
+        return next((row for row in records(self.rows("ear_thresholds", test, TEST[:-1])) if row.adaptive), None)
+
     def where(self, test: Row) -> str:
         """The SNR of a test, in words."""
+        if self.track(test):
+            return tr("over an adaptive track")
         return tr("over all SNRs") if "snr" in self.job.layout.pooled else snr_phrase(test.snr)
 
     def label(self, test: Row, *, snr: bool = True, condition: bool = True, date: bool = True) -> str:

@@ -10,7 +10,7 @@ from cmcore.report.comparisons import whole_ear
 from cmcore.report.context import Context
 from cmcore.report.sentences import counts_words
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import day, is_null, percent, signed
+from cmcore.tables.wording import day, is_null, percent, signed, snr_phrase
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,8 @@ def headline(context: Context, lead: Told | None, test: Row) -> tuple[str, str]:
     """The verdict, such as "Better with NAL-R: 52% to 67% in quiet", and whether it is "better", "worse" or neither."""
     if lead is None or lead.ear.compared == "ear" or (is_null(lead.ear.verdict) and not lead.in_decibels):
         score = {"score": percent(test.score), "where": context.where(test)}
+        if (track := context.track(test)) and not is_null(track.snr50):
+            score = {"score": percent(0.5), "where": snr_phrase(round(track.snr50, 1))}
         text = (
             tr("{score} of words correct {where}", **score)
             if counts_words(test)

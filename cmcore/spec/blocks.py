@@ -78,6 +78,7 @@ class Findings(Block):
         "visit_changes",
         "threshold_changes",
         "visit_threshold_changes",
+        "ear_thresholds",
         "reference",
         "reference_scores",
     )
@@ -95,7 +96,7 @@ class Headline(Block):
     """Each ear's score and IT at one named SNR, and how each test was given."""
 
     kind: Literal["headline"] = "headline"
-    heading, needs = mark("Score and information transfer (IT)"), ("information", "details")
+    heading, needs = mark("Score and information transfer (IT)"), ("information", "details", "ear_thresholds")
 
 
 class Curves(Block):

@@ -7,7 +7,14 @@ from pydantic import Field
 from cmcore.messages import mark
 from cmcore.spec.blocks import Block, Prose
 
-_VERDICTS = ("information", "changes", "visit_changes", "threshold_changes", "visit_threshold_changes")
+_VERDICTS = (
+    "information",
+    "changes",
+    "visit_changes",
+    "threshold_changes",
+    "visit_threshold_changes",
+    "ear_thresholds",
+)
 
 
 class WholePatient(Block):

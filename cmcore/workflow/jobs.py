@@ -143,30 +143,18 @@ def _languages(patients: pd.DataFrame | None, usual: Language) -> dict[str | Non
 def _analysed(
     run: ReportRun, needs: list[str], languages: dict[str | None, Language], executor: Executor | None
 ) -> Iterator[tuple[Language, pd.DataFrame, Tables | BaseException]]:
-    """Tables hold notes in words, so each language has its own batches."""
+    """Tables hold notes in words, so each language has its own batches. One that fails is tried patient by patient."""
     trials = run.inputs.trials.frame
     spoken = [languages.get(name, languages[None]) for name in (*trials["patient"].cat.categories, None)]
     for language in dict.fromkeys(spoken):
         own = np.array([other == language for other in spoken])[trials["patient"].cat.codes]
         parts = split_patients(trials if own.all() else trials[own].reset_index(drop=True)) if own.any() else []
-        results = _retried(parts, run, needs, executor)
-        while True:
-            with speaking(language):
-                result = next(results, None)
-            if result is None:
-                break
-            yield language, *result
-
-
-def _retried(
-    parts: list[pd.DataFrame], run: ReportRun, needs: list[str], executor: Executor | None
-) -> Iterator[tuple[pd.DataFrame, Tables | BaseException]]:
-    """A batch that fails is tried patient by patient, to find whose fault it is."""
-    for batch, tables in batches(parts, needs, run.settings, executor):
-        if isinstance(tables, BaseException) and batch["patient"].nunique() > 1:
-            yield from batches(split_patients(batch, 1), needs, run.settings, executor)
-        else:
-            yield batch, tables
+        for batch, tables in batches(parts, needs, run.settings, executor, language):
+            if isinstance(tables, BaseException) and batch["patient"].nunique() > 1:
+                singly = batches(split_patients(batch, 1), needs, run.settings, executor, language)
+                yield from ((language, *result) for result in singly)
+            else:
+                yield language, batch, tables
 
 
 def _with_all_keys(table: pd.DataFrame) -> pd.DataFrame:

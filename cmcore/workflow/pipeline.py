@@ -14,6 +14,7 @@ from cmcore.analysis.settings import Settings
 from cmcore.analysis.study import COHORT_TABLES, result_keys
 from cmcore.errors import FLAGS, InputError, listed, log, option
 from cmcore.files.features import load_features
+from cmcore.messages import Language, speaking, spoken
 from cmcore.options import AnalysisOptions, RunOptions
 from cmcore.roles import KEYS
 from cmcore.spec.loading import LoadedSpec
@@ -102,19 +103,25 @@ class _Task:
     names: Sequence[str]
     settings: Settings
     flags: Mapping[str, str] | None  # so that a worker's errors name options as the caller does
+    language: Language  # of the tables' notes
 
     def tables(self) -> Tables:
         from cmcore.analysis.catalogue import tables_of
 
         FLAGS.set(self.flags)
-        return tables_of(self.trials, self.names, self.settings)
+        with speaking(self.language):
+            return tables_of(self.trials, self.names, self.settings)
 
 
 def batches(
-    parts: Sequence[pd.DataFrame], names: Sequence[str], settings: Settings, executor: Executor | None
+    parts: Sequence[pd.DataFrame],
+    names: Sequence[str],
+    settings: Settings,
+    executor: Executor | None,
+    language: Language,
 ) -> Iterator[tuple[pd.DataFrame, Tables | BaseException]]:
     """Each part's trials with its tables or its error, as they finish."""
-    tasks = (_Task(part, names, settings, FLAGS.get()) for part in parts)
+    tasks = (_Task(part, names, settings, FLAGS.get(), language) for part in parts)
     for task, tables in run_all(executor or Here(), _Task.tables, tasks, _TASKS_IN_FLIGHT if executor else 1):
         yield task.trials, tables
 
@@ -126,7 +133,7 @@ def compute(
     own = [name for name in names if name not in COHORT_TABLES]
     parts = split_patients(trials) if "patient" in (settings.by or ()) else [trials]
     done: dict[int, Tables] = {}
-    for part, tables in batches(parts if own else [], own, settings, executor):
+    for part, tables in batches(parts if own else [], own, settings, executor, spoken()):
         if isinstance(tables, BaseException):
             raise tables
         done[id(part)] = tables
@@ -135,7 +142,7 @@ def compute(
     found = {name: pd.concat([done[id(part)].pop(name) for part in parts], ignore_index=True) for name in own}
     if cohort := [name for name in names if name in COHORT_TABLES]:
         here = settings.model_copy(update={"device": None}) if executor and settings.device == "gpu" else settings
-        found |= _Task(trials, cohort, here, FLAGS.get()).tables()
+        found |= _Task(trials, cohort, here, FLAGS.get(), spoken()).tables()
     return {name: found[name] for name in names}
 
 

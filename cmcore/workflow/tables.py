@@ -8,6 +8,7 @@ from pathlib import Path
 from cmcore.errors import InputError, option
 from cmcore.files.listing import PathLike
 from cmcore.options import RunOptions, TableOptions, takes
+from cmcore.tables.open_tests import is_open
 from cmcore.version import __version__
 from cmcore.workflow.executors import cluster_or
 from cmcore.workflow.exports import TABLE_FORMATS, digest_of_rows, row_hashes, table_files, table_names
@@ -53,7 +54,8 @@ def analyze(
 
 
 def _default_tables(run: Run[TableOptions]) -> list[str]:
-    return [*DEFAULT_TABLES, *(GROUP_TABLES if run.options.between and run.options.by is None else [])]
+    groups = GROUP_TABLES if run.options.between and run.options.by is None else []
+    return [*DEFAULT_TABLES, *(["words"] if is_open(run.inputs.trials.frame).any() else []), *groups]
 
 
 def write_tables(

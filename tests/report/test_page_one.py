@@ -14,7 +14,7 @@ from cmcore.plots.cues import with_cues
 from cmcore.tables.audiograms import check_audiograms
 from cmcore.tables.wording import in_order, shortened
 from tests.analysis.test_verdicts import scoring
-from tests.listeners import audiogram, from_counts, page_text, patient, pdf_pages, small
+from tests.listeners import SOUNDS, audiogram, from_counts, page_text, patient, pdf_pages, small
 from tests.report.small_study import one_ear
 
 CASES = Path(__file__).parent / "cases"
@@ -120,3 +120,17 @@ def test_long_names_stay_apart_and_sort_as_people_count():
     alike = [f"{'a' * 30}{number}{'b' * 30}" for number in range(12)]
     assert len(set(shortened(alike, 10).values())) == 12 and max(map(len, shortened(alike, 10).values())) <= 10
     assert in_order(["Program 10", "program 2", "unaided"]) == ["unaided", "program 2", "Program 10"]
+
+
+def test_adaptive_tracks_are_judged_in_decibels_and_never_by_their_score(show):
+    random, rows = np.random.default_rng(0), []
+    for condition, midpoint in (("flat", 0), ("aid", -6)):
+        snr = 6.0
+        for sound in random.integers(0, 16, 300):
+            right = random.random() < 1 / (1 + np.exp((midpoint - snr) / 2))
+            rows.append((condition, snr, SOUNDS[sound], SOUNDS[sound - (not right)]))
+            snr += -2 if right else 2
+    trials = pd.DataFrame(rows, columns=["condition", "snr", "stimulus", "response"])
+    assert re.search(r"Better with aid: needs [56]\.\d dB less signal", show("summary", trials))
+    assert re.search(r"50% correct at −[56](\.\d)? dB SNR", show("summary", trials.query("condition == 'aid'")))
+    assert " in 10" not in show("handout", trials)

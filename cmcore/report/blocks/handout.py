@@ -57,7 +57,7 @@ def _result(context: Context) -> dict[str, Any]:
     now, before = (changed.score_against, changed.score_baseline) if changed else (test.score, None)
     tenths, earlier = round(10 * now), None if before is None else round(10 * before)
     earlier = None if earlier == tenths else earlier
-    noise = changed.unit == "noise" if changed else test.snr < float("inf")
+    noise = changed.unit == "noise" if changed else test.snr < float("inf") or context.track(test)
     quiet = changed.unit == "quiet" if changed else test.snr == float("inf")
     where = tr("With background noise") if noise else tr("In a quiet room") if quiet else ""
     return {
@@ -66,6 +66,7 @@ def _result(context: Context) -> dict[str, Any]:
         "dots": [*([(tr("before"), earlier, False)] if earlier is not None else []), (tr("now"), tenths, True)],
         "change": _change(lead, way) if lead and judged and not is_null(judged.verdict) else "",
         "way": way,
+        "scored": not context.track(test),  # a track holds every listener near one score
     }
 
 
