@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 
 from cmcore.analysis.comparisons import (
-    Comparison,
     Matched,
     chosen_comparison,
     common_baseline,
     comparison_table,
-    comparisons,
     held_keys,
     stratify,
 )
 from cmcore.analysis.details import contrast
 from cmcore.analysis.differences import Strata, differences
 from cmcore.analysis.drift import SIXTEEN_SOUNDS
+from cmcore.analysis.grouping import first_rows, group_ids
+from cmcore.analysis.matching import Matching, matching
 from cmcore.analysis.matrices import intervals
-from cmcore.analysis.obstacles import is_adaptive, obstacle, uncompared_groups
+from cmcore.analysis.obstacles import uncompared_groups
 from cmcore.analysis.patterns import pattern_changes
 from cmcore.analysis.scores import uneven_trials
 from cmcore.analysis.study import Study, cached, patient_table
@@ -79,9 +79,9 @@ def _with_score_intervals(frame: pd.DataFrame) -> pd.DataFrame:
 def _rows(study: Study, compared: str | None) -> pd.DataFrame:
     """Where people are pooled, each is compared with themselves, and the test is over the people."""
     if not study.pools_people:
-        return tested(study, compared, None)
+        return tested(study, compared, None, False)
     each = study.person_by_person
-    rows = tested(each, compared, common_baseline(each) if compared in (None, "condition") else None)
+    rows = tested(each, compared, common_baseline(each) if compared in (None, "condition") else None, False)
     held = [name for name in held_keys(study) if name != "level"]
     pooled = over_people(rows, [*held, *_WHAT])
     one_comparison = [pooled[name] for name in (*held, *_WHAT[:3])]
@@ -97,85 +97,115 @@ def _rows(study: Study, compared: str | None) -> pd.DataFrame:
 
 
 @cached
-def tested(study: Study, compared: str | None, baseline: int | None) -> pd.DataFrame:
-    """The rows of every comparison, before verdicts, with keys still in codes."""
-    parts: list[Columns] = []
-    for comparison in comparisons(study, compared, baseline):
-        about = comparison.names(study) | contrast(study, comparison)
-        about["counted"] = counted_in(study, np.concatenate(comparison.rows))
-        for columns in _compare(study, comparison):
-            length = len(columns["unit"])
-            parts.append({name: np.full(length, value, _kind(value)) for name, value in about.items()} | columns)
-    # A row has no value for what was not measured: quiet and noise have no pattern, and a refusal has only its note.
+def tested(study: Study, compared: str | None, baseline: int | None, arrows: bool = True) -> pd.DataFrame:
+    """The rows of every comparison, before verdicts, with keys still in codes.
+
+    `arrows` adds the chance of each arrow, which only a cohort needs.
+    """
     required = [name for name, rule in load_schema("changes").columns.items() if rule.required]
-    names = dict.fromkeys(
-        [*held_keys(study), "counted", *required, *_WORKING, *(name for part in parts for name in part)]
-    )
-    if not parts:
+    names = dict.fromkeys([*held_keys(study), "counted", *required, *_WORKING])
+    found = matching(study, compared, baseline)
+    if found is None:
         return pd.DataFrame(columns=list(names))
-    return pd.DataFrame(
-        {name: np.concatenate([part.get(name, np.full(len(part["unit"]), np.nan)) for part in parts]) for name in names}
-    )
+
+    words = isinstance(study, WordStudy)
+    played = stratify(study, *found.comparisons, weight="played") if words else found.everything
+    parts = [_refusals(study, found, played)]
+    if found.testable.any():
+        parts += _compare_lists(study, found, played) if words else _compare_sounds(study, found, arrows)
+    parts = [part for part in parts if len(part["unit"])]
+
+    # A row has no value for what was not measured: quiet and noise have no pattern, and a refusal has only its note.
+    owner = np.concatenate([part["comparison"] for part in parts])
+    order = owner.argsort(kind="stable")
+    columns = {
+        name: np.concatenate([part.get(name, np.full(len(part["unit"]), np.nan)) for part in parts])[order]
+        for name in dict.fromkeys([*names, *(name for part in parts for name in part if name != "comparison")])
+    }
+    about = found.names.join(pd.DataFrame([contrast(study, own) for own in found.comparisons]))
+    about["counted"] = [counted_in(study, np.concatenate(own.rows)) for own in found.comparisons]
+    return pd.DataFrame(columns | dict(about.iloc[owner[order]].reset_index(drop=True).items()))
 
 
-def _kind(value: object) -> type:
-    return int if isinstance(value, int) else object
+def _refusals(study: Study, found: Matching, played: Matched) -> Columns:
+    refused, proportional = np.flatnonzero(~found.testable), study.trials["proportional"].to_numpy()
+    uncounted = [proportional[np.concatenate(found.comparisons[number].rows)].any() for number in refused]
+    return {
+        "comparison": refused,
+        "unit": np.full(len(refused), "ear", object),
+        "note": found.obstacles[refused],
+        "trials_used": np.zeros(len(refused)),
+        "trials_left_out": np.where(uncounted, np.nan, played.trials(len(found.comparisons)).sum(1)[refused]),
+    }
 
 
-def _compare(study: Study, comparison: Comparison) -> list[Columns]:
-    everything = stratify(study, comparison)
+def _compare_sounds(study: Study, found: Matching, arrows: bool) -> list[Columns]:
+    everything = found.everything.of(found.testable)
     matched = everything.shared()
-    played = stratify(study, comparison, "played") if isinstance(study, WordStudy) else everything
-    if reason := obstacle(study, everything, comparison):
-        counted = not study.trials["proportional"].to_numpy()[np.concatenate(comparison.rows)].any()
-        left_out = np.array([played.counts.sum() if counted else np.nan])
-        return [
-            {"unit": _texts("ear"), "note": _texts(reason), "trials_used": np.zeros(1), "trials_left_out": left_out}
-        ]
-    if isinstance(study, WordStudy):
-        return _compare_lists(study, matched, played)
-
-    patterns = pattern_changes(study, comparison, matched)
-    ear, *others = (_scores(study, unit, matched, everything) for unit in ("ear", "snr", "stimulus", "token"))
-    by_snr, stimuli, tokens = others
-    parts = [ear | patterns["ear"], by_snr, stimuli | patterns["stimulus"], tokens | patterns["token"]]
+    digests = np.stack([found.comparisons[number].digest(study) for number in np.flatnonzero(found.testable)])
+    patterns = pattern_changes(matched, digests, arrows, study.settings.device)
+    shared, tried = Strata.of(matched), Strata.of(everything)
+    units = "ear", "snr", "stimulus", "token"
+    parts = _with_split([_scores(study, unit, shared, tried) | patterns.get(unit, {}) for unit in units])
     for part in parts:
-        length = len(part["unit"])
-        part["split"] = np.full(length, len(by_snr["unit"]) > 1)
-        if is_adaptive(everything):
-            part |= dict.fromkeys(("error", "angle_p_value", "angle_exceeds_chance"), np.full(length, np.nan))
-            part["note"] = np.full(length, uneven_trials(study), object)
+        adaptive = found.adaptive[part["comparison"]]
+        part["note"] = _texts(None, uneven_trials(study))[adaptive * 1]
+        for name in part.keys() & {"error", "angle_p_value", "angle_exceeds_chance"}:
+            part[name] = np.where(adaptive, np.nan, part[name])
     return parts
 
 
-def _compare_lists(study: WordStudy, matched: Matched, played: Matched) -> list[Columns]:
+def _compare_lists(study: Study, found: Matching, played: Matched) -> list[Columns]:
     """Lists share no item, so they are independent samples at each SNR. A list drifts as a whole ear does."""
+    shared, played = Strata.of(found.everything.of(found.testable).shared()), played.of(found.testable)
     parts = []
     for unit in ("ear", "snr"):
-        trials = _scores(study, unit, played.shared(), played)
+        trials = _scores(study, unit, Strata.of(played.shared()), Strata.of(played))
         used = {name: trials[name].round(6) + 0.0 for name in ("trials_used", "trials_left_out")}
         sounds = np.full(len(trials["unit"]), np.nan)
-        parts.append(_scores(study, unit, matched, matched, SIXTEEN_SOUNDS) | used | {"stimuli": sounds})
-    return [part | {"split": np.full(len(part["unit"]), len(parts[1]["unit"]) > 1)} for part in parts]
+        parts.append(_scores(study, unit, shared, shared, SIXTEEN_SOUNDS) | used | {"stimuli": sounds})
+    return _with_split(parts)
 
 
-def _scores(study: Study, unit: str, matched: Matched, everything: Matched, spread: float | None = None) -> Columns:
-    """A row for each item of one family."""
-    strata = Strata.of(matched)
-    codes, item = np.unique(_items(study, unit, strata.codes), return_inverse=True)
-    used = np.bincount(item, strata.trials.sum(0))
-    tried = np.bincount(_items(study, unit, everything.runs), everything.counts.sum(0))[codes]
-    columns = differences(strata, item, spread) | {"trials_used": used, "trials_left_out": tried - used}
+def _with_split(parts: list[Columns]) -> list[Columns]:
+    """Marks the comparisons that have both quiet and noise, whose rows are the second part."""
+    split = parts[1]["comparison"][parts[1]["family"] > 1]
+    return [part | {"split": np.isin(part["comparison"], split)} for part in parts]
+
+
+def _scores(study: Study, unit: str, shared: Strata, tried: Strata, spread: float | None = None) -> Columns:
+    """A row for each item of one family, in each comparison."""
+    owners = np.concatenate([strata.codes["comparison"] for strata in (shared, tried)])
+    codes = np.concatenate([_items(study, unit, strata.codes) for strata in (shared, tried)])
+    own, every = np.split(group_ids((owners, codes), len(codes)), [shared.trials.shape[1]])
+    item = group_ids([own], len(own))
+    first = first_rows(item)
+    owners, codes = owners[first], codes[first]
+
+    used = np.bincount(item, shared.trials.sum(0))
+    left_out = np.bincount(every, tried.trials.sum(0))[own[first]] - used
+    columns = differences(shared, item, spread) | {
+        "comparison": owners,
+        "trials_used": used,
+        "trials_left_out": left_out,
+    }
     if unit in ("stimulus", "token"):
         stimuli = study.labels[codes if unit == "stimulus" else study.token_stimulus[codes]]
-        names = stimuli if unit == "stimulus" else _token_names(study, codes, stimuli)
+        names = stimuli if unit == "stimulus" else _token_names(owners, study.token_names[codes], stimuli)
         columns |= {"unit": np.full(len(codes), unit, object), "item": names, "stimulus": stimuli}
     else:
-        snrs = (study.snr_list(strata.codes["snr"][item == number]) for number in range(len(codes)))
-        columns |= {"unit": _texts("ear", "quiet", "noise")[codes], "snrs": _texts(*snrs)}
+        columns |= {
+            "unit": _texts("ear", "quiet", "noise")[codes],
+            "snrs": _snr_lists(study, item, shared.codes["snr"]),
+        }
     if unit == "snr":
         columns = {name: values[codes > 0] for name, values in columns.items()}
-    return columns | {"family": np.full(len(columns["unit"]), len(columns["unit"]))}
+    return columns | {"family": np.bincount(columns["comparison"])[columns["comparison"]]}
+
+
+def _snr_lists(study: Study, item: np.ndarray, snr: np.ndarray) -> np.ndarray:
+    first = first_rows(group_ids((item, snr), len(item)))
+    return _texts(*map(study.snr_list, np.split(snr[first], first_rows(item[first])[1:])))
 
 
 def _items(study: Study, unit: str, codes: Columns) -> np.ndarray:
@@ -185,10 +215,10 @@ def _items(study: Study, unit: str, codes: Columns) -> np.ndarray:
     return np.zeros(len(codes["token"]), int) if unit == "ear" else codes[unit]
 
 
-def _token_names(study: Study, tokens: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+def _token_names(comparison: np.ndarray, names: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
     """A name that several stimuli share gets its stimulus added."""
-    names = study.token_names[tokens]
-    return np.where(pd.Index(names).duplicated(keep=False), names + " " + stimuli, names)
+    alike = group_ids((comparison, pd.factorize(names)[0]), len(names))
+    return np.where(np.bincount(alike)[alike] > 1, names + " " + stimuli, names)
 
 
 def _texts(*texts: str | None) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,11 +45,11 @@ class Comparison:
 class Matched:
     """Runs of trials with one stratum and response, in sorted order, and their counts on each side."""
 
-    runs: dict[str, np.ndarray]  # the codes of each run
+    runs: dict[str, np.ndarray]  # the codes of each run, and the number of its `comparison`
     counts: np.ndarray  # (2, runs)
     stratum: np.ndarray
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """The trials in each run's stratum, on each side."""
         return np.stack([np.bincount(self.stratum, side)[self.stratum] for side in self.counts])
@@ -61,22 +62,32 @@ class Matched:
         """The strata that both sides have."""
         return self.where(self.sizes.min(0) > 0)
 
+    def of(self, chosen: np.ndarray) -> "Matched":
+        """The runs of the comparisons that a mask marks."""
+        return self.where(chosen[self.runs["comparison"]])
+
+    def trials(self, comparisons: int) -> np.ndarray:
+        """(comparisons, 2)"""
+        return np.stack([np.bincount(self.runs["comparison"], side, comparisons) for side in self.counts], 1)
+
 
 @cached
 def _columns(study: Study) -> dict[str, np.ndarray]:
     return {str(name): column.to_numpy() for name, column in study.rows.items()}
 
 
-def stratify(study: Study, comparison: Comparison, weight: str = "count") -> Matched:
-    """A stratum is a token, SNR and sitting, and a patient and ear where `by` pools those."""
-    columns, rows = _columns(study), np.concatenate(comparison.rows)
-    strata = [name for name in ("token", "snr", "sitting", "patient", "ear") if name != comparison.compared]
-    run = group_ids((columns[name][rows] for name in (*strata, "response")), len(rows))
-    against = np.arange(len(rows)) >= len(comparison.rows[0])
-    counts = np.stack([np.bincount(run, columns[weight][rows] * side) for side in (~against, against)])
-    first = rows[first_rows(run)]
-    runs = {name: columns[name][first] for name in (*strata, "stimulus", "response", "key")}
-    return Matched(runs, counts, group_ids((runs[name] for name in strata), len(first)))
+def stratify(study: Study, *found: Comparison, weight: str = "count") -> Matched:
+    """A stratum is a token, SNR and sitting in one comparison, and a patient and ear where `by` pools those."""
+    columns, sides = _columns(study), [rows for comparison in found for rows in comparison.rows]
+    rows, side = np.concatenate(sides), np.repeat(np.arange(len(sides)), [len(rows) for rows in sides])
+    strata = [name for name in ("token", "snr", "sitting", "patient", "ear") if name != found[0].compared]
+    varying = [name for name in strata if name not in found[0].held]
+    run = group_ids((side // 2, *(columns[name][rows] for name in (*varying, "response"))), len(rows))
+    first = first_rows(run)
+    counts = np.bincount(side % 2 * len(first) + run, columns[weight][rows], 2 * len(first)).reshape(2, -1)
+    runs = {name: columns[name][rows[first]] for name in (*strata, "stimulus", "response", "key")}
+    runs["comparison"] = side[first] // 2
+    return Matched(runs, counts, group_ids((runs[name] for name in ("comparison", *varying)), len(first)))
 
 
 def held_keys(study: Study) -> list[str]:

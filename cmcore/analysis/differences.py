@@ -12,6 +12,7 @@ from cmcore.conventions import LEVEL, Z
 
 _NEAR_A_VERDICT = Z - 0.4
 _SMALLEST_TAIL = 1e-9  # below this, the sum that gives an exact tail is lost in rounding
+_REACH = 7  # standard deviations, after which a normal curve has died away
 _PERIOD = 4.0  # wider than any difference can stray from the observed one
 
 
@@ -50,11 +51,13 @@ def differences(strata: Strata, item: np.ndarray, spread: float | None = None) -
     error = np.sqrt(sampling + drifts**2)
 
     # With few or lopsided trials the normal curve is too bold, so the error grows to fit the exact chance.
-    for number in np.flatnonzero(abs(difference) > _NEAR_A_VERDICT * error):
-        own = item == number
-        tail = exact_tail(difference[number], *_whole(n[own], m[own], correct[own]), float(drifts[number]))
-        if _SMALLEST_TAIL < tail < 0.4:
-            error[number] = max(error[number], abs(difference[number] / ndtri(tail)))
+    near = abs(difference) > _NEAR_A_VERDICT * error
+    if near.any():
+        own = near[item]
+        design = np.stack(_whole(n[own], m[own], correct[own]))
+        tail = exact_tails(difference[near], (near.cumsum() - 1)[item[own]], design, drifts[near])
+        exact = abs(difference[near] / ndtri(tail.clip(_SMALLEST_TAIL, 0.4)))
+        error[near] = np.maximum(error[near], exact * ((tail > _SMALLEST_TAIL) & (tail < 0.4)))
     # With no errors, or nothing but errors, the sampling variance is 0. The interval is then that for 0 in n trials.
     effective_trials = 2 * size**2 / np.bincount(item, 1 / n + 1 / m)
     least = (1 - (LEVEL / 2) ** (1 / effective_trials)) / Z
@@ -76,21 +79,31 @@ def _whole(n: np.ndarray, m: np.ndarray, correct: np.ndarray) -> tuple[np.ndarra
     return before, after, (correct / (n + m) * (before + after)).round()
 
 
-def exact_tail(difference: float, n: np.ndarray, m: np.ndarray, correct: np.ndarray, spread: float) -> float:
-    """The chance of a difference at least this far out on its side, from independent hypergeometric strata and drift.
+def exact_tails(difference: np.ndarray, item: np.ndarray, strata: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """For each item, the chance of a difference at least this far out on its side, from its strata and from drift.
 
-    Their characteristic functions multiply, and the normal drift makes the product die away. So the tail is a short
-    sum (Gil-Pelaez's inversion, by the midpoint rule).
+    `strata` has three rows: the trials on each side, and the right answers in all. Strata are independent and
+    hypergeometric, so their characteristic functions multiply, and the normal drift makes the product die away.
+    The tail is then a short sum (Gil-Pelaez's inversion, by the midpoint rule).
     """
     step = 2 * np.pi / _PERIOD
-    t = np.arange(0.5, 7 / spread / step) * step
-    kinds, repeats = np.unique(np.stack([n, m, correct]), axis=1, return_counts=True)
-    function = np.exp(-((spread * t) ** 2) / 2 - 1j * t * difference)
-    for (before, after, right), times in zip(kinds.T, repeats):
-        values, chances = _hypergeometric(before, after, right)
-        function *= (np.exp(1j * np.outer(t, values / len(n))) @ chances) ** times
-    above = 0.5 + step / np.pi * (function.imag / t).sum()
-    return float(above if difference > 0 else 1 - above)
+    t = np.arange(0.5, _REACH / spread.min() / step) * step
+    designs = np.vstack([strata, np.bincount(item)[item]]).astype(int)
+    kind = group_ids(designs, len(item))
+    of_kinds = np.array([_characteristic(t, *design) for design in designs.T[first_rows(kind)].tolist()])
+
+    alike = group_ids((item, kind), len(item))
+    first = first_rows(alike)
+    factors = of_kinds[kind[first]] ** np.bincount(alike)[:, None]
+    function = np.multiply.reduceat(factors, first_rows(item[first]))
+    function *= np.exp(-(np.outer(spread, t) ** 2) / 2 - 1j * np.outer(difference, t)) * (np.outer(spread, t) < _REACH)
+    above = 0.5 + step / np.pi * (function.imag / t).sum(1)
+    return np.where(difference > 0, above, 1 - above)
+
+
+def _characteristic(t: np.ndarray, n: int, m: int, correct: int, strata: int) -> np.ndarray:
+    values, chances = _hypergeometric(n, m, correct)
+    return (np.exp(1j * np.outer(t, values / strata)) * chances).sum(1)
 
 
 def _hypergeometric(n: float, m: float, correct: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,20 +1,24 @@
 """The `features` and `sinfa` tables."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Array
 
 from cmcore.analysis.details import few_of
-from cmcore.analysis.grouping import split_rows, totals
+from cmcore.analysis.grouping import totals
 from cmcore.analysis.information import label_sets, transfer, with_notes
-from cmcore.analysis.matrices import padded_side
+from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.scores import first_sitting
 from cmcore.analysis.study import Study, cached, patient_table
+from cmcore.analysis.traces import kept
 from cmcore.analysis.words.sounds import features_of_items
 from cmcore.analysis.words.studies import PhonemeStudy
 from cmcore.conventions import MUCH_SILENCE
-from cmcore.core.sinfa import sinfa as sinfa_of_counts
+from cmcore.core.batching import map_in_steps
+from cmcore.core.sinfa import sinfa_of_matrix
 from cmcore.messages import tr
 from cmcore.tables.schemas import from_records
 from cmcore.tables.wording import joined
@@ -94,38 +98,52 @@ def features(study: Study) -> pd.DataFrame:
     return study.table(frame.rename(columns={"it_trials": "trials", "right": "score"}), "features")
 
 
+@kept
+def _sinfa(counts: Array, sent: Array, heard: Array) -> dict[str, Array]:
+    def one(arguments: tuple[Array, Array, Array]) -> dict[str, Array]:
+        return vars(sinfa_of_matrix(*arguments))
+
+    return map_in_steps(one, (counts, sent, heard), cost=8 * sent.shape[2] * counts[0].size)
+
+
 @patient_table
 def sinfa(study: Study) -> pd.DataFrame:
-    cells, classes, records = first_cells(study), feature_classes(study), []
-    stimuli, responses, counts = (cells[name].to_numpy() for name in ("stimulus", "response", "count"))
-    for key, (rows, test) in enumerate(zip(split_rows(cells["key"].to_numpy()), label_sets(study)[0])):
-        names = classes.names[test]
-        (sent, row), (heard, column) = (np.unique(codes[rows], return_inverse=True) for codes in (stimuli, responses))
-        codes = classes.codes[test, : len(names)].T
-        if (lacking := (codes[sent] < 0).any(1)).any():
+    cells, classes, tests = first_cells(study), feature_classes(study), label_sets(study)[0]
+    sparse = Sparse.of(cells["key"], cells["stimulus"], cells["response"], cells["count"])
+    sides = padded_side(np.maximum(sparse.extent(sparse.row), sparse.extent(sparse.column)))
+    # Padding has no trials, so it may have any label. A feature that a test lacks has one class, and is never chosen.
+    labels = np.zeros((2, len(tests), sides.max()), int)
+    labels[0, sparse.matrix, sparse.row], labels[1, sparse.matrix, sparse.column] = cells["stimulus"], cells["response"]
+    results = {}
+    for keys, dense in sparse.batches(sides, sides):
+        sent, heard = classes.codes.transpose(0, 2, 1)[tests[keys, None], labels[:, keys, : dense.shape[1]]]
+        found = run(_sinfa, dense, sent, heard, device=study.settings.device)
+        results |= {key: {name: part[place].tolist() for name, part in found.items()} for place, key in enumerate(keys)}
+
+    records = []
+    for key, (test, stimuli) in enumerate(zip(tests, sparse.extent(sparse.row))):
+        names, sent = classes.names[test], labels[0, key, :stimuli]
+        if (lacking := (classes.codes[test, : len(names)][:, sent] < 0).any(0)).any():
             records.append({"key": key, "step": 1, "note": _unmapped_note(study, sent[lacking])})
-            continue
-        side = padded_side(max(len(sent), len(heard)))
-        matrix = np.zeros((side, side), np.float32)
-        np.add.at(matrix, (row, column), counts[rows])
-        result = sinfa_of_counts(matrix, codes[np.resize(sent, side)], codes[np.resize(heard, side)])
-        steps = [
-            {
-                "feature": names[chosen],
-                "bits": bits,
-                "available": available,
-                "share": min(bits / available, 1),
-                "tied_with": joined([name for name, tie in zip(names, tied) if tie]) or None,
-            }
-            for chosen, bits, available, tied in zip(
-                *(part.tolist() for part in (result.order, result.bits, result.available, result.tied))
-            )
-            if chosen >= 0
-        ]
-        steps.append({"feature": "remainder", "bits": max(float(result.remainder), 0)})
-        total = float(result.total) or np.nan
-        records += [
-            {"key": key, "step": number, "share_of_total": min(step["bits"] / total, 1), **step}
-            for number, step in enumerate(steps, 1)
-        ]
+        else:
+            records += [{"key": key, **step} for step in _steps(results[key], names)]
     return study.table(from_records(records, "sinfa", ["key"]), "sinfa")
+
+
+def _steps(result: dict[str, Any], names: list[str]) -> list[dict[str, Any]]:
+    steps = [
+        {
+            "feature": names[chosen],
+            "bits": bits,
+            "available": available,
+            "share": min(bits / available, 1),
+            "tied_with": joined([name for name, tie in zip(names, tied) if tie]) or None,
+        }
+        for chosen, bits, available, tied in zip(*(result[name] for name in ("order", "bits", "available", "tied")))
+        if chosen >= 0
+    ]
+    steps.append({"feature": "remainder", "bits": max(result["remainder"], 0)})
+    total = result["total"] or np.nan
+    return [
+        {"step": number, "share_of_total": min(step["bits"] / total, 1), **step} for number, step in enumerate(steps, 1)
+    ]

@@ -8,15 +8,13 @@ from cmcore.analysis.comparisons import (
     chosen_comparison,
     common_baseline,
     comparison_table,
-    comparisons,
     held_keys,
-    stratify,
 )
 from cmcore.analysis.drift import OF_IT
 from cmcore.analysis.features import feature_transfer
-from cmcore.analysis.grouping import sum_within, totals
+from cmcore.analysis.grouping import first_rows, group_ids, ids_by, sum_within, totals
 from cmcore.analysis.information import transfer, with_notes
-from cmcore.analysis.obstacles import is_adaptive, obstacle
+from cmcore.analysis.matching import matching
 from cmcore.analysis.people import t_quantile
 from cmcore.analysis.scores import uneven_trials
 from cmcore.analysis.study import Study, patient_table
@@ -30,18 +28,17 @@ _THINNINGS = 8
 
 @patient_table
 def paired_confusions(study: Study) -> pd.DataFrame:
-    parts = [pd.DataFrame(columns=held_keys(study))]
-    for comparison in comparisons(study, chosen_comparison(study)):
-        matched = stratify(study, comparison).shared()
-        if len(matched.stratum):
-            before, after = matched.counts / matched.sizes
-            runs = pd.DataFrame(matched.runs).assign(share_baseline=before, share_against=after)
-            cells = totals(runs, ["stimulus", "response"], ("share_baseline", "share_against"))
-            for name in ("share_baseline", "share_against"):
-                cells[name] = (cells[name] / sum_within(cells["stimulus"], cells[name])).clip(0, 1)
-            labels = {role: study.labels[cells[role]] for role in ("stimulus", "response")}
-            parts.append(cells.assign(**labels, **comparison.names(study)))
-    return comparison_table(study, pd.concat(parts[1:] or parts), "paired_confusions")
+    found = matching(study, chosen_comparison(study), None)
+    if found is None or not len((matched := found.everything.shared()).stratum):
+        return comparison_table(study, pd.DataFrame(columns=held_keys(study)), "paired_confusions")
+    before, after = matched.counts / matched.sizes
+    runs = pd.DataFrame(matched.runs).assign(share_baseline=before, share_against=after)
+    cells = totals(runs, ["comparison", "stimulus", "response"], ("share_baseline", "share_against"))
+    row = ids_by(cells, ["comparison", "stimulus"])
+    for name in ("share_baseline", "share_against"):
+        cells[name] = (cells[name] / sum_within(row, cells[name])).clip(0, 1)
+    labels = {role: study.labels[cells[role]] for role in ("stimulus", "response")}
+    return comparison_table(study, cells.assign(**labels).join(found.names, on="comparison"), "paired_confusions")
 
 
 def deal(random: np.random.Generator, counts: np.ndarray, stratum: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -70,49 +67,41 @@ def information_changes(study: Study) -> pd.DataFrame:
 
 def _information_changes(study: Study, baseline: int | None) -> pd.DataFrame:
     """Both sides are thinned to the same trials in every stratum, so that their designs and biases are alike."""
-    names, refused, parts = [], [], []
-    for number, comparison in enumerate(comparisons(study, chosen_comparison(study), baseline)):
-        everything = stratify(study, comparison)
-        matched = everything.shared()
-        names.append(comparison.names(study))
-        if reason := obstacle(study, everything, comparison) or (
-            uneven_trials(study) if is_adaptive(everything) else None
-        ):
-            refused.append({"comparison": number, "feature": "all", "note": reason})
-        else:
-            first = matched.where(matched.runs["sitting"] == matched.runs["sitting"].min())
-            parts.append(_thinned(first, np.random.default_rng(comparison.digest(study))).assign(comparison=number))
-    frames = (
-        [from_records(refused, "information_changes", ["comparison"]).drop(columns=list(names[0]), errors="ignore")]
-        if refused
-        else []
-    ) + ([_differences(study, pd.concat(parts))] if parts else [])
-    if not frames:
+    found = matching(study, chosen_comparison(study), baseline)
+    if found is None:
         return pd.DataFrame(columns=held_keys(study))
-    return (
-        pd.concat(frames)
-        .sort_values("comparison", kind="stable")
-        .join(pd.DataFrame(names), on="comparison")
-        .reset_index(drop=True)
-    )
+    notes = np.where(found.testable & found.adaptive, uneven_trials(study), found.obstacles)
+    usable = pd.isna(notes)
+    refused = [{"comparison": number, "feature": "all", "note": notes[number]} for number in np.flatnonzero(~usable)]
+    frames = []
+    if refused:
+        blanks = from_records(refused, "information_changes", ["comparison"])
+        frames.append(blanks.drop(columns=found.names.columns, errors="ignore"))
+    if usable.any():
+        digests = [own.digest(study) for own in found.comparisons]
+        frames.append(_differences(study, _thinned(found.everything.of(usable).shared(), digests)))
+    rows = pd.concat(frames).sort_values("comparison", kind="stable")
+    return rows.join(found.names, on="comparison").reset_index(drop=True)
 
 
-def _thinned(matched: Matched, random: np.random.Generator) -> pd.DataFrame:
-    sizes = matched.sizes
-    draws = range(1 if (sizes[0] == sizes[1]).all() else _THINNINGS)
-    runs = pd.DataFrame(matched.runs)[["stimulus", "response"]]
-    cells = pd.concat(
-        runs.assign(side=side, draw=draw, count=deal(random, counts, matched.stratum, sizes.min(0)))
-        for side, counts in enumerate(matched.counts)
-        for draw in draws
-    )
-    cells = totals(cells[cells["count"] > 0], ["side", "draw", "stimulus", "response"])
-    # A side's feature classes are those of its own test. The first key that it has stands for it.
-    keys = [
-        matched.runs["key"][(counts > 0) & ((matched.counts[0] == 0) | (side == 0))]
-        for side, counts in enumerate(matched.counts)
-    ]
-    return cells.assign(key=np.array([(own if len(own) else keys[0])[0] for own in keys])[cells["side"]])
+def _thinned(matched: Matched, digests: list[np.ndarray]) -> pd.DataFrame:
+    """The cells of each comparison's first sitting, for each side and draw."""
+    sitting = pd.Series(matched.runs["sitting"])
+    matched = matched.where((sitting == sitting.groupby(matched.runs["comparison"]).transform("min")).to_numpy())
+    runs, parts = matched.runs, []
+    owner = group_ids([runs["comparison"]], len(matched.stratum))
+    for own in np.split(np.arange(len(owner)), first_rows(owner)[1:]):
+        random = np.random.default_rng(digests[runs["comparison"][own[0]]])
+        sizes, stratum = matched.sizes[:, own], matched.stratum[own] - matched.stratum[own[0]]
+        # A side's feature classes are those of its own test. The first key that it has stands for it.
+        keys = runs["key"][own][[(matched.counts[0, own] > 0).argmax(), (matched.counts[0, own] == 0).argmax()]]
+        for side, draw in np.ndindex(2, 1 if (sizes[0] == sizes[1]).all() else _THINNINGS):
+            count = deal(random, matched.counts[side, own], stratum, sizes.min(0))
+            parts.append(np.stack(np.broadcast_arrays(own, keys[side], side, draw, count.astype(int)))[:, count > 0])
+    run, key, side, draw, count = np.concatenate(parts, 1)
+    cells = pd.DataFrame({name: runs[name][run] for name in ("comparison", "stimulus", "response")})
+    cells = cells.assign(key=key, side=side, draw=draw, count=count)
+    return totals(cells, ["comparison", "side", "draw", "key", "stimulus", "response"])
 
 
 def _differences(study: Study, cells: pd.DataFrame) -> pd.DataFrame:

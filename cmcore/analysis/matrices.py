@@ -32,11 +32,9 @@ def devices_for(device: str | None) -> tuple[jax.Device, ...]:
 
 
 def host_device() -> jax.Device:
-    """Where small or serial work goes: the CPU, unless JAX was started without one."""
-    try:
-        return jax.local_devices(backend="cpu")[0]
-    except RuntimeError:
-        return jax.local_devices()[0]
+    """The one device for small work: that which `tables_of` chose, or else JAX's first."""
+    chosen = jax.default_device.value
+    return chosen if isinstance(chosen, jax.Device) else devices_for(chosen)[0]
 
 
 def random_key(words: Any) -> jax.Array:

@@ -1,12 +1,14 @@
 """The reasons that a comparison gets no verdict."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cmcore import limits
 from cmcore.analysis.comparisons import Comparison, Matched, common_baseline
 from cmcore.analysis.details import levels_differ
 from cmcore.analysis.differences import Strata
-from cmcore.analysis.grouping import group_ids, totals
+from cmcore.analysis.grouping import first_rows, group_ids, totals
 from cmcore.analysis.information import NO_COUNTS
 from cmcore.analysis.scores import looks_adaptive
 from cmcore.analysis.study import Study, cached
@@ -18,9 +20,17 @@ from cmcore.tables.trials import as_names
 _LEAST_SHARED = 0.2  # of the trials of at least one side
 
 
+def obstacles(study: Study, everything: Matched, found: Sequence[Comparison]) -> np.ndarray:
+    """For each comparison, why its shared strata cannot be tested at all, or None."""
+    shared, tried = everything.shared().trials(len(found)), everything.trials(len(found))
+    return np.array([_obstacle(study, *own) for own in zip(found, shared, tried)], object)
+
+
 def obstacle(study: Study, everything: Matched, comparison: Comparison) -> str | None:
-    """Why the shared strata of a comparison cannot be tested at all, if so."""
-    shared, tried = everything.shared().counts.sum(1), everything.counts.sum(1)
+    return obstacles(study, everything, [comparison]).item()
+
+
+def _obstacle(study: Study, comparison: Comparison, shared: np.ndarray, tried: np.ndarray) -> str | None:
     if any(study.tracked[rows].any() for rows in comparison.rows):
         return tr("the SNR followed the answers, so scores cannot be matched")
     if isinstance(study, WordStudy) and not shared.any():
@@ -59,17 +69,22 @@ def _uncalibrated(study: Study) -> np.ndarray:
     return np.append(typed.categories.str.casefold().isin(["no", "n", "false", "0"]), False)[typed.codes]
 
 
-def is_adaptive(matched: Matched) -> bool:
-    """Whether either side, or both together, gave more trials where there were more errors."""
+def are_adaptive(matched: Matched) -> np.ndarray:
+    """For each comparison, whether either side, or both together, gave more trials where there were more errors."""
     strata = Strata.of(matched)
-    block = group_ids(
-        (strata.codes[name] for name in ("snr", "patient", "ear") if name in strata.codes), len(strata.trials.T)
-    )
-    sittings = np.array([len(np.unique(matched.runs["sitting"][side > 0])) for side in matched.counts])
+    owner, size = strata.codes["comparison"], matched.runs["comparison"].max() + 1
+    block = group_ids((strata.codes[name] for name in ("snr", "patient", "ear") if name in strata.codes), len(owner))
+    side, stratum = np.nonzero(strata.trials > 0)
+    whose = 2 * owner[stratum] + side
+    sittings = np.bincount(whose[first_rows(group_ids((whose, strata.codes["sitting"][stratum]), len(whose)))])
     # A side with its sittings marked is safe. Strata that a side lacks say nothing about it.
-    side, stratum = np.nonzero((strata.trials > 0) & (sittings == 1)[:, None])
-    arguments = block[stratum] * 2 + side, strata.trials[side, stratum], strata.correct[side, stratum]
-    return bool(len(side)) and any(looks_adaptive(group, *arguments).any() for group in (side, 0 * side))
+    side, stratum, whose = (values[sittings[whose] == 1] for values in (side, stratum, whose))
+    adaptive = np.zeros(size, bool)
+    if len(side):
+        arguments = block[stratum] * 2 + side, strata.trials[side, stratum], strata.correct[side, stratum]
+        adaptive[np.flatnonzero(looks_adaptive(whose, *arguments)) // 2] = True
+        adaptive[np.flatnonzero(looks_adaptive(whose // 2, *arguments))] = True
+    return adaptive
 
 
 def uncompared_groups(study: Study) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""The `threshold_changes` table: how many dB more or less signal the same score takes."""
+"""How many dB more or less signal the same score takes: `threshold_changes` and `visit_threshold_changes`."""
 
 from typing import Any
 
@@ -11,15 +11,13 @@ from cmcore.analysis.comparisons import (
     chosen_comparison,
     common_baseline,
     comparison_table,
-    comparisons,
     held_keys,
-    stratify,
 )
 from cmcore.analysis.curve_fits import NAMED, SCORES, Fits, fit_curves, threshold_bounds, why_no_fit
 from cmcore.analysis.curve_points import evened, guessing, points_of, strata_of
-from cmcore.analysis.details import levels_differ
 from cmcore.analysis.drift import drift
-from cmcore.analysis.obstacles import is_adaptive
+from cmcore.analysis.matching import matching
+from cmcore.analysis.obstacles import unlike_levels
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.verdicts import over_people
 from cmcore.conventions import LEVEL, SAME_LEVEL_DB, Z
@@ -37,7 +35,15 @@ _AVERAGED = ("score", "snr_baseline", "snr_against", "difference")
 
 @patient_table
 def threshold_changes(study: Study) -> pd.DataFrame:
-    compared = chosen_comparison(study)
+    return _table(study, chosen_comparison(study))
+
+
+@patient_table
+def visit_threshold_changes(study: Study) -> pd.DataFrame:
+    return _table(study, "visits")
+
+
+def _table(study: Study, compared: str | None) -> pd.DataFrame:
     frame = _over_people(study, compared) if study.pools_people else _changes(study, compared, None)
     return comparison_table(study, _with_verdicts(frame, compared == "visits"), "threshold_changes")
 
@@ -51,14 +57,16 @@ def _over_people(study: Study, compared: str | None) -> pd.DataFrame:
     by = [*(name for name in held_keys(study) if name != "level"), "compared", "baseline", "against"]
     pooled = over_people(rows, by, _AVERAGED) if rows["error"].notna().any() else rows[:0]
     frame = pd.concat([pooled, rows[[*by, "note"]]], ignore_index=True).drop_duplicates(by)
+    frame = frame.drop(columns=[name for name in ("patient", "ear") if name not in by], errors="ignore")
     return frame.assign(level=-1, baseline_date=None, against_date=None, freedom=frame["freedom"].fillna(1))
 
 
 def _changes(study: Study, compared: str | None, baseline: int | None) -> pd.DataFrame:
     """A row for each comparison, with its `error` and no verdict."""
     records, parts, sounds, chance = [], [], [], []
-    for number, comparison in enumerate(comparisons(study, compared, baseline)):
-        reason = _obstacle(study, comparison)
+    found = matching(study, compared, baseline)
+    for number, (comparison, adaptive) in enumerate(zip(found.comparisons, found.adaptive) if found else []):
+        reason = _obstacle(study, comparison, adaptive)
         strata = None if reason else _alike(study, comparison)
         if strata is not None:
             parts.append(strata.assign(curve=strata["curve"] + 2 * number))
@@ -74,15 +82,17 @@ def _changes(study: Study, compared: str | None, baseline: int | None) -> pd.Dat
     return frame.assign(error=frame.get("error", np.nan), freedom=_NORMAL)
 
 
-def _obstacle(study: Study, comparison: Comparison) -> str | None:
+def _obstacle(study: Study, comparison: Comparison, adaptive: bool) -> str | None:
     snr, rows = study.rows["snr"].to_numpy(), np.concatenate(comparison.rows)
     if study.trials["proportional"].to_numpy()[rows].any():
         return tr("percentages without trial counts cannot be fitted")
     if any(len(np.setdiff1d(snr[side], -1)) < 3 for side in comparison.rows):
         return why_no_fit(FEW_POINTS)
-    if comparison.compared == "date" and (levels_differ(study, comparison) or _moved(study, comparison)):
+    if reason := unlike_levels(study, comparison):
+        return reason
+    if comparison.compared == "date" and _moved(study, comparison):
         return tr("their levels are more than {decibels} dB apart", decibels=SAME_LEVEL_DB)
-    if not study.tracked[rows].any() and is_adaptive(stratify(study, comparison)):
+    if adaptive and not study.tracked[rows].any():
         return tr("tokens with more errors were given more trials, and the sittings are not marked")
     return None
 

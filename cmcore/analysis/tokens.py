@@ -7,7 +7,7 @@ import pandas as pd
 from jaxtyping import Array
 
 from cmcore.analysis.grouping import first_rows, ids_by, totals
-from cmcore.analysis.matrices import Sparse, padded, padded_side, random_key, run
+from cmcore.analysis.matrices import Sparse, padded, padded_side, run
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study, patient_table
 from cmcore.analysis.traces import kept
@@ -24,9 +24,9 @@ _AUDIBLE_BITS = 2 + 1e-6
 @kept
 def _judge(counts: Array, words: Array) -> dict[str, Array]:
     def one(arguments: tuple[Array, Array]) -> dict[str, Array]:
-        rows, key = arguments[0], random_key(arguments[1])
+        rows, own_words = arguments
         silent, answers = rows[:, 0], rows[:, 1:]
-        p_value = consistency_p_value(key, answers, silent)
+        p_value = consistency_p_value(own_words, answers, silent)
         return {"entropy": entropy(rows), "scatter": scatter(answers, silent), "p_value": p_value}
 
     return map_in_steps(one, (counts, words), cost=counts.shape[1] * DRAWS)

@@ -4,9 +4,10 @@ import math
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import divide, surprise
+from cmcore.core.uniforms import Words, fold_in, uniforms
 
 DRAWS = 1999
 # A longer row is held against draws of this length. Their entropy is lower, so the test stays valid.
@@ -21,7 +22,7 @@ def scatter(answers: Float[Array, "rows responses"], silent: Float[Array, " rows
 
 
 def consistency_p_value(
-    key: PRNGKeyArray, answers: Float[Array, "rows responses"], silent: Float[Array, " rows"]
+    words: Words, answers: Float[Array, "rows responses"], silent: Float[Array, " rows"]
 ) -> Float[Array, " rows"]:
     """How often responses drawn from all the rows together would scatter as little as each row's.
 
@@ -32,17 +33,25 @@ def consistency_p_value(
     edges = jnp.concatenate([jnp.zeros(1, answers.dtype), answers.sum(0).cumsum()])
     everything = edges[-1] + silent.sum()
 
-    def add_trial(done: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        counts, sum_x_ln_x, as_low = state
-        draw = jax.random.uniform(jax.random.fold_in(key, done), (DRAWS,), answers.dtype) * everything
-        chosen = (edges[:-1, None] <= draw) & (draw < edges[1:, None])  # nothing, for a no-response
-        before = jnp.where(chosen, counts, 0).sum(0)
-        sum_x_ln_x += jnp.log1p(before) + before * surprise(before, before + 1)
+    keys = fold_in(words, jnp.arange(_LONGEST + 1))
+    before = jnp.arange(_LONGEST, dtype=answers.dtype)
+    gains = jnp.log1p(before) + before * surprise(before, before + 1)  # in x ln x, from one more
+
+    def draw(trial: Array | int) -> Array:
+        return uniforms(keys[:, trial], jnp.arange(DRAWS)) * everything
+
+    def add_trial(done: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
+        drawn, counts, sum_x_ln_x, as_low = state
+        chosen = (edges[:-1, None] <= drawn) & (drawn < edges[1:, None])  # nothing, for a no-response
+        sum_x_ln_x += gains[jnp.where(chosen, counts, 0).sum(0).astype(int)]
         n = (done + 1).astype(answers.dtype)
         entropy = (jnp.log(n) - sum_x_ln_x / n) / math.log(2)
-        tally = (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1)
-        return counts + chosen, sum_x_ln_x, jnp.where(trials == n, tally, as_low)
+        as_low = jax.lax.cond((trials == n).any(), tally, lambda _, __, as_low: as_low, n, entropy, as_low)
+        return draw(done + 1), counts + chosen, sum_x_ln_x, as_low
 
-    start = jnp.zeros((answers.shape[1], DRAWS), answers.dtype), jnp.zeros(DRAWS, answers.dtype), 0 * observed
-    _, _, as_low = jax.lax.fori_loop(0, trials.max().astype(int), add_trial, start)
+    def tally(n: Array, entropy: Array, as_low: Array) -> Array:
+        return jnp.where(trials == n, (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1), as_low)
+
+    start = draw(0), jnp.zeros((answers.shape[1], DRAWS), answers.dtype), jnp.zeros(DRAWS, answers.dtype), 0 * observed
+    *_, as_low = jax.lax.fori_loop(0, trials.max().astype(int), add_trial, start)
     return (1 + as_low) / (1 + DRAWS)

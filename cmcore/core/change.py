@@ -1,136 +1,141 @@
 """How the pattern of responses changes between two conditions, matched on strata, beside shuffles of them."""
 
-import equinox as eqx
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int
 
 from cmcore.core.arithmetic import divide, proportions
+from cmcore.core.uniforms import Words, fold_in, uniforms
 
 SHUFFLES = 1999
 ARROWS = ("no error", "↓↓", "↓↑", "↑↓", "↑↑", "tied")
 _TIE = 1e-4
-_BLOCK = 64  # trials whose random numbers are drawn at once
+_TRIALS_A_KEY = 64
+_BLOCK = 16  # steps whose random numbers are drawn at once
 
 
-class Design(eqx.Module):
-    """One comparison. A run is the trials of one stratum with one response, in either condition.
+class Deal(NamedTuple):
+    """The steps that deal a comparison's trials to its conditions, stratum by stratum. Zeros pad it to whole blocks.
 
-    Runs of a stratum are adjacent. A cell is one token with one response. At least one run of padding
-    comes last. It has no trials, so it may point anywhere but into a real stratum.
+    A step deals one trial. The trials with a stratum's last response are one step, since they take the places that
+    are left. A stratum with only one response needs no step.
     """
 
-    baseline: Float[Array, " runs"]  # trials in the run
-    against: Float[Array, " runs"]
-    stratum: Int[Array, " runs"]
-    cell: Int[Array, " runs"]
-    cell_token: Int[Array, " cells"]
-    cell_merged: Int[Array, " cells"]  # the first cell with the same stimulus and response
-    cell_correct: Bool[Array, " cells"]
-    token_stimulus: Int[Array, " tokens"]
+    trial: Int[Array, " steps"]  # the number of the step's first trial
+    size: Float[Array, " steps"]
+    left: Float[Array, " steps"]  # the trials of its stratum that are yet to be dealt
+    tried: Float[Array, "steps 2"]  # the trials of its stratum in each condition
+    cell: Int[Array, " steps"]
 
 
-class Change(eqx.Module):
-    """For each item of a family. `angle_p_value` is adjusted for the family."""
+class Cells(NamedTuple):
+    """A cell is one token with one response. Its values are Σ over strata of its proportion."""
 
-    entropy_baseline: Float[Array, "..."]
-    entropy_against: Float[Array, "..."]
-    angle: Float[Array, "..."]
-    angle_p_value: Float[Array, "..."]
-    arrow: Int[Array, "..."]  # an index into ARROWS
-    arrow_chance: Float[Array, "..."]  # the share of shuffles in each of ARROWS, on a last axis
+    observed: Float[Array, "cells 2"]
+    fixed: Float[Array, " cells"]  # from the strata that need no step
+    merged: Int[Array, " cells"]  # the stimulus's cell with that response
 
 
-def matched_change(key: PRNGKeyArray, design: Design, stimuli: int, drift: float) -> tuple[Change, Change, Change]:
-    """The change in the whole ear (one item), in each stimulus and in each token.
+class Family(NamedTuple):
+    """The tokens or the stimuli, and their cells."""
+
+    item: Int[Array, " cells"]
+    correct: Bool[Array, " cells"]
+    strata: Float[Array, " items"]
+
+
+class Design(NamedTuple):
+    deal: Deal
+    cells: Cells
+    stimuli: Family
+    tokens: Family
+
+
+def matched_change(words: Words, design: Design, steps: Array, drift: float, arrows: bool) -> dict[str, Array]:
+    """The change in the whole ear, then in each stimulus, then in each token.
 
     Every stratum has equal weight. Conditions are shuffled within strata, and each family is
     tested by its largest standardised statistic (Westfall & Young), so that the chance of any
     false finding in it is the p-value's threshold. Of each observed squared distance, `drift` is not counted.
+    No step after the first `steps` may have trials. `arrows` asks for the share of shuffles that give each arrow.
     """
-    runs, cells, tokens = len(design.cell), len(design.cell_token), len(design.token_stimulus)
+    by_cell = _shuffle(words, design.deal, design.cells, steps)
+    merged = jax.ops.segment_sum(by_cell, design.cells.merged, len(design.stimuli.item))
 
-    def by_stratum(values: Array) -> Array:
-        return jax.ops.segment_sum(values, design.stratum, runs)[design.stratum]
+    def of_ear(by_stimulus: Array) -> Array:
+        return jnp.tensordot(proportions(design.stimuli.strata), by_stimulus, 1, precision="highest")[None]
 
-    size, n, m = design.baseline + design.against, by_stratum(design.baseline), by_stratum(design.against)
-    # Each run carries its part of its stratum's count of 1.
-    token_strata = jax.ops.segment_sum(divide(size, n + m), design.cell_token[design.cell], tokens)
-    stimulus_strata = jax.ops.segment_sum(token_strata, design.token_stimulus, stimuli)
+    stimuli, tokens = _distances(merged, design.stimuli), _distances(by_cell, design.tokens)
+    distances = jnp.concatenate([of_ear(stimuli), stimuli, tokens])
+    wanted = slice(None if arrows else 1)
+    of_stimuli, of_tokens = _sums(merged[..., wanted], design.stimuli), _sums(by_cell[..., wanted], design.tokens)
+    sums = jnp.concatenate([of_ear(of_stimuli), of_stimuli, of_tokens])
+    entropies = jnp.maximum(sums[:, 2:], 0)
+    arrow = _arrows(jnp.clip(sums[:, :2], 0, 1), entropies)
+    change = {
+        "entropies": entropies[..., 0],
+        "distance": distances[:, 0],
+        "p_value": _p_values(distances, len(stimuli), drift),
+        "arrow": arrow[:, 0],  # an index into ARROWS
+    }
+    if arrows:
+        change["arrow_chance"] = (arrow[:, 1:, None] == jnp.arange(len(ARROWS))).mean(1, dtype=sums.dtype)
+    return change
 
-    by_cell = _shuffle(key, design, n, m)
-    cell_stimulus = design.token_stimulus[design.cell_token]
-    merged = jax.ops.segment_sum(by_cell, design.cell_merged, cells)
 
-    token = _sums(by_cell, design.cell_token, design.cell_correct, token_strata)
-    stimulus = _sums(merged, cell_stimulus, design.cell_correct, stimulus_strata)
-    weights = proportions(stimulus_strata)
-    ear = jnp.tensordot(weights, stimulus, 1, precision="highest")[None]
-    return _test(ear, drift), _test(stimulus, drift), _test(token, drift)
+def _shuffle(words: Words, deal: Deal, cells: Cells, steps: Array) -> Float[Array, "cells 2 shuffles"]:
+    """Each cell's value in each condition: as observed, then shuffled.
 
-
-def _shuffle(key: PRNGKeyArray, design: Design, n: Array, m: Array) -> Float[Array, "cells 2 shuffles"]:
-    """Σ over strata of each cell's proportion in each condition: as observed, then shuffled.
-
-    Trials are dealt one by one, each going to `against` with probability (places left) / (trials
-    left). That draws every split of a stratum with equal chance, whatever its size.
+    Each trial goes to the second condition with probability (places left) / (trials left).
+    That draws every split of a stratum with equal chance, whatever its size.
     """
-    cells, sizes = len(design.cell_token), (design.baseline + design.against).astype(int)
-    ends = sizes.cumsum()
-    stratum_ends = jax.ops.segment_max(ends, design.stratum, len(ends))[design.stratum]
-    weights = divide(1.0, jnp.stack([n, m], 1))
+    shuffle = jnp.arange(-1, SHUFFLES, dtype=deal.trial.dtype)
+    keys, offsets = fold_in(words, deal.trial // _TRIALS_A_KEY), deal.trial % _TRIALS_A_KEY * SHUFFLES
+    blocks = jax.tree.map(lambda part: part.reshape(-1, _BLOCK, *part.shape[1:]), (deal, keys.T, offsets))
 
-    def deal_trial(places: Array, trial: tuple[Array, ...]) -> tuple[Array, Array]:
-        uniform, left, size, wanted = trial
-        places = jnp.where(left == size, wanted, places)  # a stratum begins
-        taken = (uniform * left < places).astype(n.dtype)
+    def deal_step(places: Array, step: tuple[Array, Deal]) -> tuple[Array, Array]:
+        uniform, own = step
+        places = jnp.where(own.left == own.tried[0] + own.tried[1], own.tried[1], places)  # a stratum begins
+        taken = jnp.where(own.left == own.size, places, uniform * own.left < places)
         return places - taken, taken
 
     def deal_block(block: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
         sums, places = state
-        trial = block * _BLOCK + jnp.arange(_BLOCK)
-        run = jnp.searchsorted(ends, trial, "right")  # past the last trial, a run of padding with no weight
-        run = jnp.minimum(run, len(ends) - 1)
-        uniform = jax.random.uniform(jax.random.fold_in(key, block), (_BLOCK, SHUFFLES), n.dtype)
-        places, taken = jax.lax.scan(deal_trial, places, (uniform, stratum_ends[run] - trial, (n + m)[run], m[run]))
-        shares = jnp.stack([1 - taken, taken], 1) * weights[run][..., None]
-        return sums.at[design.cell[run]].add(shares), places
+        own, key, offset = jax.tree.map(lambda part: part[block], blocks)
+        uniform = uniforms(key.T[..., None], offset[:, None] + shuffle)
+        places, taken = jax.lax.scan(deal_step, places, (uniform, own))
+        # The first condition gets the step's size less what was taken, and the second what was taken.
+        dealt = (own.size[:, None] * jnp.array([1, 0]))[..., None] + taken[:, None] * jnp.array([[-1], [1]])
+        return sums.at[own.cell].add(dealt * divide(1.0, own.tried)[..., None]), places
 
-    start = jnp.zeros((cells, 2, SHUFFLES), n.dtype), jnp.zeros(SHUFFLES, n.dtype)
-    shuffled, _ = jax.lax.fori_loop(0, -(-ends[-1] // _BLOCK), deal_block, start)
-    observed = jax.ops.segment_sum(jnp.stack([design.baseline, design.against], 1) * weights, design.cell, cells)
-    return jnp.concatenate([observed[..., None], shuffled], -1)
+    sums = jnp.broadcast_to(cells.fixed[:, None, None], (len(cells.fixed), 2, len(shuffle)))
+    sums, _ = jax.lax.fori_loop(0, -(-steps // _BLOCK), deal_block, (sums, jnp.zeros_like(sums[0, 0])))
+    return sums.at[..., 0].set(cells.observed)
 
 
-def _sums(by_cell: Array, item: Array, correct: Array, strata: Array) -> Float[Array, "items 5 shuffles"]:
-    """Both scores, both entropies, and the squared distance between the roots of the two rows."""
-    shares = divide(by_cell, strata[item][:, None, None])
-    bits = -shares * jnp.log2(jnp.where(shares > 0, shares, 1))
-    distance = (jnp.sqrt(shares[:, 0]) - jnp.sqrt(shares[:, 1]))[:, None] ** 2
-    parts = (shares * correct[:, None, None], bits, distance)
-    return jnp.concatenate([jax.ops.segment_sum(part, item, len(strata)) for part in parts], 1)
+def _distances(by_cell: Array, family: Family) -> Float[Array, "items shuffles"]:
+    """The squared distance between the roots of each item's two rows."""
+    parts = (jnp.sqrt(by_cell[:, 0]) - jnp.sqrt(by_cell[:, 1])) ** 2 * divide(1.0, family.strata)[family.item, None]
+    return jax.ops.segment_sum(parts, family.item, len(family.strata))
 
 
-def _test(sums: Float[Array, "items 5 shuffles"], drift: float) -> Change:
-    scores, entropies, distance = jnp.clip(sums[:, :2], 0, 1), jnp.maximum(sums[:, 2:4], 0), sums[:, 4]
+def _sums(by_cell: Array, family: Family) -> Float[Array, "items 4 shuffles"]:
+    """Both scores and both entropies."""
+    shares = divide(by_cell, family.strata[family.item, None, None])
+    parts = shares * family.correct[:, None, None], -shares * jnp.log2(jnp.where(shares > 0, shares, 1))
+    return jax.ops.segment_sum(jnp.concatenate(parts, 1), family.item, len(family.strata))
+
+
+def _p_values(distances: Float[Array, "items shuffles"], stimuli: int, drift: float) -> Float[Array, " items"]:
+    """The share of arrangements, the observed one included, whose largest statistic in a family reaches each item's."""
+    spread = distances.std(1, keepdims=True)
+    excess = distances - drift * (jnp.arange(1 + SHUFFLES) == 0) - distances.mean(1, keepdims=True)
     # An angle that no shuffle can move has a spread of rounding error only, and must not be standardised.
-    spread = jnp.where(distance.std(1) > 1e-5, distance.std(1), 0)
-    excess = distance.at[:, 0].add(-drift) - distance.mean(1, keepdims=True)
-    arrows = _arrows(scores, entropies)
-    return Change(
-        entropy_baseline=entropies[:, 0, 0],
-        entropy_against=entropies[:, 1, 0],
-        angle=2 * jnp.arcsin(jnp.minimum(jnp.sqrt(distance[:, 0]) / 2, 0.5**0.5)),
-        angle_p_value=_largest_p_value(divide(excess, spread[:, None]), spread > 0),
-        arrow=arrows[:, 0],
-        arrow_chance=(arrows[:, 1:, None] == jnp.arange(len(ARROWS))).mean(1, dtype=sums.dtype),
-    )
-
-
-def _largest_p_value(statistic: Float[Array, "items shuffles"], tested: Array) -> Array:
-    """The share of arrangements, the observed one included, whose largest statistic reaches each item's."""
-    statistic = jnp.where(tested[:, None], statistic, -jnp.inf)
-    return (statistic.max(0) >= statistic[:, :1] - 10 * _TIE).mean(1, dtype=statistic.dtype)
+    statistic = jnp.where(spread > 1e-5, excess * divide(1.0, spread), -jnp.inf)
+    reached = [own.max(0) >= own[:, :1] - 10 * _TIE for own in jnp.split(statistic, [1, 1 + stimuli])]
+    return jnp.concatenate([own.mean(1, dtype=statistic.dtype) for own in reached])
 
 
 def _arrows(scores: Array, entropies: Array) -> Int[Array, "items shuffles"]:

@@ -96,6 +96,21 @@ def test_visits_at_other_levels_get_no_change(level, verdict):
     assert row["verdict"] == verdict if verdict else np.isnan(row["difference"]) and "5 dB apart" in row["note"]
 
 
+@pytest.mark.parametrize("name", ["threshold_changes", "visit_threshold_changes"])
+def test_an_uncalibrated_visit_gets_no_change_in_decibels(name):
+    visits = pd.concat([expected(-3, date="2026-01-05", calibrated="yes"), expected(1, date="2026-03-02")])
+    assert table(visits.fillna({"calibrated": "yes"}), name)["verdict"].item() == "worse"
+    row = table(visits.fillna({"calibrated": "no"}), name).iloc[0]
+    assert row[["verdict", "difference"]].isna().all() and "not calibrated" in row["note"]
+
+
+@pytest.mark.parametrize("name", ["threshold_changes", "visit_threshold_changes"])
+def test_people_pooled_with_no_fitted_curve_get_one_row_with_the_reason(name):
+    visits = pd.concat(expected(0, date=day, patient=who) for day in ("2026-01-05", "2026-03-02") for who in "ab")
+    (row,) = table(visits[visits["snr"] == visits["snr"].max()], name, by=["date"]).itertuples()
+    assert pd.isna(row.verdict) and "SNRs" in row.note
+
+
 def test_a_track_that_moves_the_speech_is_not_split_by_level():
     random = np.random.default_rng(1)
     trials = pd.concat([track(random, 4, date="2026-01-05"), track(random, -4, date="2026-03-02")])

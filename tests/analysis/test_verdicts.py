@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cmcore
-from cmcore.analysis.differences import exact_tail
+from cmcore.analysis.differences import exact_tails
 from cmcore.analysis.drift import drift
 from cmcore.analysis.levels import decibels
 from tests.analysis.designs import visits
@@ -46,7 +46,9 @@ def test_the_exact_tail_is_the_sum_over_all_arrangements(design, size, sign, spr
     ]
     values, chances = np.array(list(itertools.product(*outcomes))).T
     wanted = chances.prod(0) @ stats.norm.sf(size, sign * values.mean(0), spread)
-    assert exact_tail(sign * size, *np.array(design, float).T, spread) == pytest.approx(wanted, abs=1e-8)
+    item = np.array([0] + [1] * len(design))  # after another item, which must not matter
+    tails = exact_tails(np.array([0.3, sign * size]), item, np.array([(4, 5, 6), *design]).T, np.array([0.025, spread]))
+    assert tails[1] == pytest.approx(wanted, abs=1e-8)
 
 
 def test_drift_is_that_of_a_sound_and_of_an_ear():

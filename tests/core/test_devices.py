@@ -25,7 +25,7 @@ FUNCTIONS = {
     "choose_n_groups": partial(cmcore.choose_n_groups, most=2, key=KEY),
     "sinfa": partial(cmcore.sinfa, stimulus_features=np.arange(18).reshape(9, 2) % 3),
     "simulate_estimators": partial(cmcore.simulate_estimators, trials_per_row=[5], key=KEY, replications=4),
-    "audibility": lambda counts: consistency_p_value(KEY, counts[0], counts[1, 0]),
+    "audibility": lambda counts: consistency_p_value(jax.random.key_data(KEY), counts[0], counts[1, 0]),
 }
 
 
