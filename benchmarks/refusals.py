@@ -22,7 +22,8 @@ def _texts() -> dict[str, str]:
     labels = [f"w{number}" for number in range(limits.COLUMNS - 1)]
     return {
         "2,001 columns": _HEADER + ",x" * (limits.COLUMNS - 1) + "\np,p\n",
-        "400 million cells in 1 MB": _HEADER + ",x" * (limits.COLUMNS - 2) + "\n" + "pa,p\n" * 200_001,
+        "600 million cells in 2 MB": _HEADER + ",x" * (limits.COLUMNS - 2) + "\n" + "pa,p\n" * 300_001,
+        "a quote that is open for 5 MB": f'{_HEADER}\np,"p\n' + "p,p\n" * (limits.QUOTED_BYTES // 2),
         "a header on row 101": "Title\n" * limits.TITLE_ROWS + f"{_HEADER}\np,p\n",
         "50,001 patients": _column("patient", str, limits.PATIENTS + 1),
         "200,000 labels": f"{_HEADER}\n" + "".join(f"w{number},w{number}\n" for number in range(200_000)),
@@ -44,11 +45,11 @@ def _files(folder: Path) -> Iterator[tuple[str, Path]]:
         yield what, path
     with path.open("w") as file:
         file.write(_HEADER + ",x" * 98 + "\n")
-        file.writelines(("p,p" + ",1" * 98 + "\n") * 1000 for _ in range(4001))
-    yield "400 million cells in 800 MB", path
+        file.writelines(("p,p" + ",1" * 98 + "\n") * 1000 for _ in range(6001))
+    yield "600 million cells in 1.2 GB", path
     with path.open("wb") as binary:
         binary.truncate(limits.TEXT_FILE_BYTES + 1)
-    yield "a file of 1 GB", path
+    yield "a file of 4 GB", path
     yield "a JSON file of over 100 MB", path.rename(folder / "refused.json")
 
     path = folder / "refused.xlsx"

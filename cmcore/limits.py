@@ -1,13 +1,15 @@
 """Sizes past which input is refused. All are well above real use (docs/inputs.md lists them)."""
 
-TEXT_FILE_BYTES = 1_000_000_000
+TEXT_FILE_BYTES = 4_000_000_000
+PARQUET_BYTES = 1_000_000_000  # and for a workbook, as each is held whole
 JSON_BYTES = 100_000_000  # and for XML and logs
 XML_DEPTH = 50
 XML_ELEMENTS = 3_000_000
 WORKBOOK_BYTES = 500_000_000  # once unzipped
-TABLE_CELLS = 400_000_000
+TABLE_CELLS = 600_000_000
 SHEET_CELLS = 40_000_000
 COLUMNS = 2_000
+QUOTED_BYTES = 5_000_000  # past these, a quote is taken as never closed
 TITLE_ROWS = 100
 PATIENTS = 50_000
 # Distinct values for one patient.

@@ -103,7 +103,10 @@ def one_day_a_sitting(table: Table) -> None:
     if "date" not in table.cells or len(table.cells["date"].cat.categories) < 3:
         return
     stamps, people = table.cells["date"], table.distinct("patient")[0]
-    texts = stamps.cat.categories.str.replace(r"^([\d/.-]+)[ T]\d\d?:\d\d.*", r"\1", regex=True)
+    # Minutes do not matter, and without them there are far fewer texts to match.
+    hours = stamps.cat.categories.str.replace(r"^([\d/.-]+[ T]\d\d?:)\d\d.*", r"\1", regex=True)
+    stamps = pd.Series(recode(stamps.cat.codes.to_numpy(), hours))
+    texts = stamps.cat.categories.str.replace(r"^([\d/.-]+)[ T]\d\d?:$", r"\1", regex=True)
     days = pd.Series(recode(stamps.cat.codes.to_numpy(), texts))
     late, early = (pd.Series(begins_with(stamps, rf"[\d/.-]+[ T]{hour}:")) for hour in ("23", "0?0"))
     day = days.cat.codes

@@ -17,7 +17,7 @@ from cmcore.sounds.spelling import MISSING_VALUES
 from cmcore.sounds.trigraphs import from_trigraphs
 from cmcore.tables.practice import PRACTICE
 from cmcore.tables.selection import Selection
-from cmcore.tables.table import Table
+from cmcore.tables.table import Table, holds
 
 _NEEDED = ("stimulus", "response")
 _ROLES = (*TRIAL_ROLES, "correct")
@@ -36,7 +36,7 @@ def find_program(sheet: Sheet, own: Sequence[Program]) -> tuple[Program, int] | 
 
 def export_table(sheet: Sheet, program: Program, row: int, options: TrialOptions, selection: Selection) -> Table:
     header, body = sheet.top[row], body_below(sheet, row)
-    used = [name if (body[number] != "").any() else "" for number, name in enumerate(header)]
+    used = ["" if holds(body[number], "").all() else name for number, name in enumerate(header)]
     chosen = _choose_columns(used, header, program, options.columns)
     if lacking := [role for role in _NEEDED if not candidates(header, role, chosen)]:
         raise InputError(no_column(sheet, row, lacking, options.columns, chosen, program))

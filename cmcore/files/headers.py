@@ -12,7 +12,7 @@ from cmcore.errors import Faults, listed, quoted
 from cmcore.files.remarks import states_a_key
 from cmcore.files.sheets import Sheet, column_letters
 from cmcore.roles import candidates, name_columns
-from cmcore.tables.table import Table
+from cmcore.tables.table import Table, holds, look_up
 
 _CELLS_SEARCHED = 200_000  # for a header that is too far down
 
@@ -83,19 +83,19 @@ def table_below(
         table.cells = table.cells[~remark]
     if narrow:
         narrow(table)
-    _account_for_unheaded(sheet, body.drop(columns=list(names)).loc[table.cells.index], header_row)
+    _account_for_unheaded(sheet, body.drop(columns=list(names)).reindex(table.cells.index), header_row)
     return table, [*range(header_row), *body.index[remark]]
 
 
 def begins_with(column: pd.Series, pattern: str) -> np.ndarray:
     matching = np.asarray(column.cat.categories.str.match(pattern, case=False), bool)
-    return matching[column.cat.codes.to_numpy()]
+    return look_up(matching, column.cat.codes.to_numpy()) if matching.any() else np.zeros(len(column), bool)
 
 
 def _filled(cells: pd.DataFrame) -> np.ndarray:
     filled = np.zeros(len(cells), np.int16)
     for _, column in cells.items():
-        filled += (column != "").to_numpy()
+        filled += ~holds(column, "")
     return filled
 
 
@@ -105,7 +105,7 @@ def body_below(sheet: Sheet, header_row: int) -> pd.DataFrame:
     repeated = np.ones(len(body), bool)
     for (_, column), heading in zip(body.items(), sheet.top[header_row]):
         if repeated.any():
-            repeated &= (column == heading).to_numpy()
+            repeated &= holds(column, heading)
     for row in body.index[repeated]:
         sheet.note("left out, as a repeat of the header.", row=row)
     keep = (_filled(body) > 0) & ~repeated

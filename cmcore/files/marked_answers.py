@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import InputError, option, quoted
-from cmcore.roles import candidates
+from cmcore.roles import TRIAL_COLUMNS, candidates
 from cmcore.sounds.spelling import MISSING_VALUES
 from cmcore.tables.labels import align_labels
 from cmcore.tables.table import Table
@@ -33,8 +33,14 @@ def check_marks(table: Table, trials: pd.DataFrame, columns: dict[str, str], ope
     closed = ~_tests_of(trials).isin(_tests_of(open_tests)) if len(open_tests) else np.ones(len(trials), bool)
     if not closed.any():
         return
-    aligned, theirs, rows = align_labels(trials[closed])[0], theirs[closed], table.cells.index[closed]
-    ours = aligned["stimulus"].astype("str").to_numpy(object) == aligned["response"].astype("str").to_numpy(object)
+    aligned, theirs, rows = (
+        align_labels(trials.loc[closed, list(TRIAL_COLUMNS)])[0],
+        theirs[closed],
+        table.cells.index[closed],
+    )
+    played = aligned["stimulus"].cat
+    ours = (played.codes == aligned["response"].cat.set_categories(played.categories).cat.codes).to_numpy()
+    ours = ours & (played.codes >= 0).to_numpy()
     marked = ~np.isnan(theirs)
     differing = np.flatnonzero(marked & (theirs != ours))
     if not len(differing):

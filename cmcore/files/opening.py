@@ -90,9 +90,10 @@ def _sheets(file: BinaryIO, path: Path, encoding: str | None) -> tuple[list[Shee
     if kind == "table":
         sheet, digest = text_sheet(file, start, path, encoding)
         return [sheet], digest
-    if kind in ("JSON", "XML", "log") and path.stat().st_size > limits.JSON_BYTES:
-        raise InputError(f"{path.name}: the limit for a {kind} file is {limits.JSON_BYTES:,} bytes.")
-    data = start + file.read(limits.TEXT_FILE_BYTES)
+    most = limits.JSON_BYTES if kind in ("JSON", "XML", "log") else limits.PARQUET_BYTES
+    if path.stat().st_size > most:
+        raise InputError(f"{path.name}: the limit for a {kind} file is {most:,} bytes.")
+    data = start + file.read(limits.PARQUET_BYTES)
     try:
         sheets = _parsed(data, path, kind, encoding)
     except (InputError, KeyboardInterrupt, SystemExit):

@@ -53,8 +53,9 @@ class Sheet(Origin):
         return self.rows(range(min(limits.TITLE_ROWS, len(self.cells))))
 
     def rows(self, numbers: Sequence[int]) -> list[list[str]]:
-        columns = (own.cat.categories.take(own.cat.codes.to_numpy()[list(numbers)]) for _, own in self.cells.items())
-        return [list(row) for row in zip(*(column.tolist() for column in columns))]
+        places = np.array(numbers, int)
+        columns = (own.cat.categories.take(own.cat.codes.to_numpy()[places]) for _, own in self.cells.items())
+        return [list(row) for row in zip(*(column.to_numpy(object) for column in columns))] if len(places) else []
 
     def at(self, row: int) -> str:
         if self.places:

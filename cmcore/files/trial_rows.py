@@ -7,6 +7,7 @@ import pandas as pd
 
 from cmcore.errors import InputError, quoted
 from cmcore.files.headers import Shapes, begins_with, is_prose
+from cmcore.messages import later
 from cmcore.sounds.alphabets import sounds_of
 from cmcore.tables import values
 from cmcore.tables.table import Table
@@ -76,13 +77,13 @@ def check_second_sitting(table: Table) -> None:
     """A second sitting is listed before it is heard, and trials that were never played must not count as errors."""
     if "sitting" not in table.cells:
         return
-    later = table.cells["sitting"].isin(filter(_is_later, table.values("sitting"))).to_numpy()
+    second = table.cells["sitting"].isin(filter(_is_later, table.values("sitting"))).to_numpy()
     blank = (table.cells["response"] == "").to_numpy()
-    unfilled = table.cells.index[later & blank]
+    unfilled = table.cells.index[second & blank]
     if not len(unfilled):
         return
     # Blanks in the first sitting show that this table writes a no-response so, unless it also ends in them.
-    if (blank & ~later).any() and unfilled[-1] != table.cells.index[-1]:
+    if (blank & ~second).any() and unfilled[-1] != table.cells.index[-1]:
         caution = later("Blank responses in the second sitting were counted as no-responses, like those in the first.")
         table.origin.note(caution.message, caution, row=unfilled[0])
         return

@@ -146,7 +146,7 @@ def _scoresheet(sheet: Sheet, options: TrialOptions, selection: Selection) -> tu
 def _settle_labels(table: Table, program: Program | None, options: TrialOptions, selection: Selection) -> None:
     """Practice under a key of a plain table, such as its condition, is a result of its own, and stays."""
     keys = ("patient", "response", "notes") if program else set(TRIAL_ROLES) - {"token", "list"}
-    names_files = bool(table.cells["stimulus"].astype("str").head(1).str.contains(r"\.\w{3}$").any())
+    names_files = bool(table.cells["stimulus"].head(1).astype("str").str.contains(r"\.\w{3}$").any())
     leave_out_practice(table, {*keys, *selection.named_in(table), *([] if names_files else ["stimulus"])})
     name_buttons(table, options.choices, numbered=bool(program and program.buttons))
     name_sounds(table, options)

@@ -71,7 +71,7 @@ def load_trials(paths: Paths, options: TrialOptions, selection: Selection | None
 
     trials = frames[0] if len(frames) == 1 else _concatenate(_without_copies(found, frames))
     trials, about_trials = finish_trials(trials, words)
-    open_tests = trials.loc[is_open(trials), ["patient", "test"]].drop_duplicates()
+    open_tests = trials[["patient", "test"]][is_open(trials)].drop_duplicates()
     for keyed, frame in zip(found, frames):
         with faults.gathered():
             check_marks(keyed.table, frame, options.columns, open_tests)

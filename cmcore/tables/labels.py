@@ -15,37 +15,36 @@ from cmcore.roles import KEYS
 from cmcore.sounds.matching import case_twins, match_labels
 from cmcore.sounds.spelling import MISSING_VALUES, clean_label, split_frame
 from cmcore.tables.account import Note
-from cmcore.tables.table import recode
+from cmcore.tables.table import distinct_pairs, in_steps, narrowed, paired, recode
 
 Spellings = dict[str, str | None]
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The distinct pairs of a listening (one patient's one test) and a label, with each row's as a number."""
+    """The distinct pairs of a listening (one patient's one test) and a label."""
 
-    of_rows: np.ndarray
     listenings: list[int]
     labels: list[str | None]
 
     @classmethod
     def of(cls, trials: pd.DataFrame, role: str, listenings: np.ndarray) -> "Pairs":
-        labels = np.array([None, *trials[role].cat.categories], object)
-        of_rows = listenings * len(labels) + trials[role].cat.codes.to_numpy() + 1
-        distinct = pd.unique(of_rows)
-        return cls(of_rows, (distinct // len(labels)).tolist(), labels[distinct % len(labels)].tolist())
+        labels = np.array([*trials[role].cat.categories.tolist(), None], object)
+        owners, codes = distinct_pairs(listenings, trials[role].cat.codes.to_numpy(), len(labels))
+        return cls(owners.tolist(), labels[codes].tolist())
 
     def by_listening(self) -> dict[int, frozenset[str]]:
-        found: dict[int, set[str]] = defaultdict(set)
+        found: dict[int, list[str | None]] = defaultdict(list)
         for listening, label in zip(self.listenings, self.labels):
-            found[listening] |= set() if label is None else {label}
-        return {listening: frozenset(labels) for listening, labels in found.items()}
+            found[listening].append(label)
+        return {listening: frozenset(filter(None, labels)) for listening, labels in found.items()}
 
 
 def listenings_of(trials: pd.DataFrame) -> np.ndarray:
     """A number for each test of each patient."""
     patients, tests = trials["patient"].cat, trials["test"].cat
-    return patients.codes.to_numpy().astype(np.int64) * len(tests.categories) + tests.codes.to_numpy()
+    owners = narrowed(patients.codes.to_numpy(), (len(patients.categories) + 1) * len(tests.categories))
+    return owners * len(tests.categories) + tests.codes.to_numpy()
 
 
 def without_slashes(labels: Any) -> pd.Categorical:
@@ -60,7 +59,7 @@ def align_labels(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     tests, listenings = len(trials["test"].cat.categories), listenings_of(trials)
     pairs = {role: Pairs.of(trials, role, listenings) for role in ("stimulus", "response")}
     stimuli, responses = pairs["stimulus"].by_listening(), pairs["response"].by_listening()
-    names = [*trials["patient"].cat.categories, None]
+    names = [*trials["patient"].cat.categories.tolist(), None]
     rows_by_listening = cache(lambda: trials.groupby(listenings).indices)
     everyones = frozenset().union(*stimuli.values())
 
@@ -78,8 +77,16 @@ def align_labels(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     for role, own in pairs.items():
         respelled = [label and spellings[listening][label] for listening, label in zip(own.listenings, own.labels)]
         if respelled != own.labels:
-            trials = trials.assign(**{role: recode(pd.factorize(own.of_rows)[0], respelled)})
+            trials = trials.assign(**{role: _by_pair(trials[role], listenings, respelled)})
     return trials, list(_notes([(names[listening // tests], own) for listening, own in spellings.items()], everyones))
+
+
+def _by_pair(column: pd.Series, listenings: np.ndarray, labels: list[str | None]) -> pd.Categorical:
+    """A label for each row, from those of the distinct pairs."""
+    codes, size = column.cat.codes.to_numpy(), len(column.cat.categories)
+    pairs = pd.Index(paired(*distinct_pairs(listenings, codes, size), size))
+    places = (pairs.get_indexer(pd.Index(paired(listenings[step], codes[step], size))) for step in in_steps(len(codes)))
+    return recode(np.concatenate([narrowed(own, len(pairs)) for own in places]), labels)
 
 
 def whose(patient: object) -> str:

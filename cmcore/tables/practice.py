@@ -24,7 +24,8 @@ def leave_out_practice(table: Table, spared: Collection[str]) -> None:
     That tells a block from a word that happens to be played, and from a group of listeners called "training".
     """
     people = table.distinct("patient")[0]
-    first_rows = np.unique(people, return_index=True)[1]
+    changes = np.flatnonzero(np.append(len(people) > 0, people[1:] != people[:-1]))
+    first_rows = changes[np.unique(people[changes], return_index=True)[1]]
     for name in [str(name) for name in table.cells.columns if name not in spared]:
         cells = table.cells[name]
         if not isinstance(cells.dtype, pd.CategoricalDtype) or not len(cells):

@@ -1,6 +1,6 @@
 """Columns with roles, from a file or a frame, on their way to being validated."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from cmcore.tables.account import Note
 from cmcore.tables.values import Cell, as_text
 
 _MOST_FAULTS = 10  # for one column
+_STEP = 2**16  # rows
 
 
 class Origin:
@@ -84,19 +85,19 @@ class Table:
                 codes, cells = pd.factorize(column)
             except TypeError:
                 raise InputError(f"{self.origin.place}, column {quoted(name)}: expected one value a cell.") from None
-        return codes, [*cells.tolist(), ""]  # a missing value has the code -1
+        return codes, [*cells.to_numpy(object), ""]  # a missing value has the code -1
 
     def values(self, name: str) -> list[Cell]:
         """The distinct cells of a column."""
         codes, cells = self.distinct(name)
-        return [cells[code] for code in _in_use(codes, len(cells))]
+        return [cells[code] for code in in_use(codes, len(cells))]
 
     def convert(self, name: str, parse: Callable[[Any], Any], faults: Faults, dtype: str = "category") -> Any:
         """Parses each distinct cell once. A ValueError becomes a fault that says what was expected."""
         codes, cells = self.distinct(name)
         parsed: list[Any] = [None] * len(cells)
         wrong = 0
-        for code in _in_use(codes, len(cells)):
+        for code in in_use(codes, len(cells)):
             try:
                 parsed[code] = parse(self.origin.content(cells[code]))
             except ValueError as error:
@@ -104,7 +105,7 @@ class Table:
                 faults.add(f"{self._place(name, rows)}: got {quoted(cells[code])}; {error}.")
                 if (wrong := wrong + 1) == _MOST_FAULTS:
                     break
-        return recode(codes, parsed) if dtype == "category" else np.array(parsed, dtype)[codes]
+        return recode(codes, parsed) if dtype == "category" else look_up(np.array(parsed, dtype), codes)
 
     def _place(self, name: str, rows: pd.Index) -> str:
         if name not in self.headings:
@@ -113,19 +114,64 @@ class Table:
         return self.origin.cell_at(rows[0], *self.headings[name]) + others
 
 
-def _in_use(codes: np.ndarray, size: int) -> np.ndarray:
+def in_steps(rows: int) -> Iterator[slice]:
+    """Work on a long column goes in steps, so that what it needs on the way is small and stays in the cache."""
+    return (slice(start, start + _STEP) for start in range(0, rows, _STEP))
+
+
+def in_use(codes: np.ndarray, size: int) -> np.ndarray:
+    """The codes that occur, in order, with -1 as the last of `size`."""
     used = np.zeros(size, bool)
-    used[codes] = True
+    for step in in_steps(len(codes)):
+        own = codes[step]
+        used[own[:1] if own.min() == own.max() else own.astype(np.intp)] = True
     return np.flatnonzero(used)
+
+
+def look_up(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`values[codes]`, several times faster for narrow codes."""
+    found = np.empty(len(codes), values.dtype)
+    for step in in_steps(len(codes)):
+        own = codes[step]
+        found[step] = values[own[0]] if own.min() == own.max() else values.take(own)
+    return found
+
+
+def distinct_pairs(first: np.ndarray, second: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of codes that occur, as they first do. Each of `second` is at least -1, and below `size`."""
+    found = [pd.unique(paired(first[step], second[step], size)) for step in in_steps(len(first))]
+    firsts, seconds = np.divmod(pd.unique(np.concatenate([np.zeros(0, np.int64), *found])), size + 1)
+    return firsts, seconds - 1
+
+
+def paired(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+    """One number for each pair of codes."""
+    return first.astype(np.int64) * (size + 1) + second + 1
+
+
+def narrowed(codes: np.ndarray, size: int) -> np.ndarray:
+    """In the smallest signed type that holds `size`."""
+    return codes.astype(np.min_scalar_type(-size - 1))
 
 
 def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
     """`values[codes]` as a categorical, where values may repeat or be null, and -1 takes the last."""
     merged, categories = pd.factorize(pd.Index(values, dtype="str"))
-    narrow = merged.astype(np.min_scalar_type(-len(merged) - 1))
-    return pd.Categorical.from_codes(narrow[codes], categories, validate=False)
+    own = look_up(narrowed(merged, len(categories)), np.asarray(codes))
+    return pd.Categorical.from_codes(own, categories, validate=False)
+
+
+def holds(column: pd.Series, text: str) -> np.ndarray:
+    """Which rows of a categorical column hold a text. Pandas' `==` would first hash all its texts."""
+    found = np.flatnonzero(column.cat.categories == text)
+    return column.cat.codes.to_numpy() == int(found[0]) if len(found) else np.zeros(len(column), bool)
 
 
 def without_blank(column: Any) -> pd.Categorical:
-    """A categorical with its blank as null."""
-    return column.remove_categories([""]) if (column.categories == "").any() else column
+    """A categorical with its blank as null, and with only the texts that it uses."""
+    filled = np.append(column.categories != "", False)
+    used = in_use(column.codes, len(filled))
+    kept = used[filled[used]]
+    places = narrowed(np.full(len(filled), -1), len(kept))
+    places[kept] = np.arange(len(kept))
+    return pd.Categorical.from_codes(look_up(places, column.codes), column.categories[kept], validate=False)

@@ -19,11 +19,11 @@ from cmcore.tables import values
 from cmcore.tables.account import Note, Reading, patients_of
 from cmcore.tables.handed_out import recall
 from cmcore.tables.keys import date_column, patient_column, similar_ids
-from cmcore.tables.labels import align_labels, whose, without_slashes
+from cmcore.tables.labels import Pairs, align_labels, whose, without_slashes
 from cmcore.tables.open_tests import WordOptions, is_open, with_open_tests
 from cmcore.tables.schemas import conform
 from cmcore.tables.scoresheets import add_blank_columns, is_scoresheet, lacks_answers, name_bare_scores
-from cmcore.tables.table import Table, recode
+from cmcore.tables.table import Table, distinct_pairs, narrowed, recode
 from cmcore.tables.values import Cell
 
 _LABELS = ("stimulus", "response")
@@ -102,17 +102,15 @@ def convert_trials(table: Table, options: TrialOptions, date_order: str | None, 
 
 def _tests(named: pd.Categorical, patients: pd.Categorical, stimuli: pd.Categorical) -> pd.Categorical:
     """A trial that names no test gets the name of the material that its patient heard in this table."""
-    unnamed, size = named.codes < 0, len(stimuli.categories)
-    known = unnamed & (stimuli.codes >= 0)
-    owners, labels = np.divmod(
-        pd.unique((patients.codes[known].astype(np.int64) + 1) * size + stimuli.codes[known]), size or 1
-    )
-    heard = pd.Series(stimuli.categories[labels].tolist(), dtype=object).groupby(owners).agg(frozenset)
-    materials = heard.map(_material).reindex(range(len(patients.categories) + 1)).tolist()
-    return recode(
-        np.where(unnamed, patients.codes.astype(np.int32) + 1, len(materials) + named.codes.astype(np.int32)),
-        [*materials, *named.categories],
-    )
+    unnamed = named.codes < 0
+    codes = stimuli.codes if unnamed.all() else np.where(unnamed, stimuli.codes, -1)
+    owners, labels = distinct_pairs(patients.codes, codes, len(stimuli.categories))
+    texts = np.array([*stimuli.categories.tolist(), None], object)
+    heard = Pairs(owners.tolist(), texts[labels].tolist()).by_listening()
+    materials = [_material(own) if (own := heard.get(code)) else None for code in range(-1, len(patients.categories))]
+    names = [*materials, *named.categories.tolist()]
+    own_names = narrowed(named.codes, len(names)) + len(materials)
+    return recode(np.where(unnamed, narrowed(patients.codes, len(names)) + 1, own_names), names)
 
 
 def _material(stimuli: frozenset[str]) -> str:
@@ -120,6 +118,8 @@ def _material(stimuli: frozenset[str]) -> str:
 
 
 def _counts(table: Table, proportional: np.ndarray, faults: Faults) -> np.ndarray:
+    if "count" in table.cells and not proportional.any():
+        return np.asarray(table.convert("count", values.count, faults, "float64"))
     counts = np.ones(len(table.cells))
     if "count" in table.cells:
         for rows, parse in ((~proportional, values.count), (proportional, values.amount)):
@@ -188,9 +188,9 @@ def _check_sizes(table: Table, roles: tuple[str, ...], *, closed: bool = False) 
         if len(cells) > limit and role in _LABELS and not closed and _look_like_words(cells):
             limit = limits.OPEN_ANSWERS
         if len(cells) > limit:
-            filled = np.array([cell != "" for cell in cells])[codes]
-            pairs = pd.unique((patients[filled].astype(np.int64) + 1) * len(cells) + codes[filled])
-            sizes = np.bincount(pairs // len(cells), minlength=1)
+            owners, found = distinct_pairs(patients, codes, len(cells))
+            filled = np.array([cell != "" for cell in cells])[found]
+            sizes = np.bincount(owners[filled] + 1, minlength=1)
             if sizes.max() > limit:
                 raise InputError(
                     f"{whose(values.as_text(ids[sizes.argmax() - 1]) or None)} has {sizes.max():,} different values "

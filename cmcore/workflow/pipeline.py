@@ -1,10 +1,11 @@
 """The steps that reports and tables share: read and check everything, then compute in batches of patients."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from cmcore.messages import Language, speaking, spoken
 from cmcore.options import AnalysisOptions, RunOptions
 from cmcore.roles import KEYS
 from cmcore.spec.loading import LoadedSpec
+from cmcore.tables.table import in_steps, look_up, narrowed, without_blank
 from cmcore.workflow.executors import Here, run_all
 from cmcore.workflow.groups import with_groups
 from cmcore.workflow.inputs import Data, Inputs, read_inputs, with_spec
@@ -132,30 +134,44 @@ def compute(
     """Whole tables. Those of patients are computed in batches, and those of the cohort here."""
     own = [name for name in names if name not in COHORT_TABLES]
     parts = split_patients(trials) if "patient" in (settings.by or ()) else [trials]
-    done: dict[int, Tables] = {}
+    done: dict[str, Tables] = {}  # by the first of their ids
     for part, tables in batches(parts if own else [], own, settings, executor, spoken()):
         if isinstance(tables, BaseException):
             raise tables
-        done[id(part)] = tables
+        done[min(part["patient"].cat.categories, default="")] = tables
         if progress:
             progress(len(done), len(parts))
-    found = {name: pd.concat([done[id(part)].pop(name) for part in parts], ignore_index=True) for name in own}
+    found = {name: pd.concat([done[first].pop(name) for first in sorted(done)], ignore_index=True) for name in own}
     if cohort := [name for name in names if name in COHORT_TABLES]:
         here = settings.model_copy(update={"device": None}) if executor and settings.device == "gpu" else settings
         found |= _Task(trials, cohort, here, FLAGS.get(), spoken()).tables()
     return {name: found[name] for name in names}
 
 
-def split_patients(trials: pd.DataFrame, size: int = PATIENTS_PER_TASK) -> list[pd.DataFrame]:
+def split_patients(trials: pd.DataFrame, size: int = PATIENTS_PER_TASK) -> Sequence[pd.DataFrame]:
     """The trials of a few hundred patients at a time, in the order of their ids."""
     patients = trials["patient"].cat
     if len(patients.categories) <= size:
         return [trials]
-    batch = (patients.categories.argsort().argsort() // size).astype(np.int16)[patients.codes]
-    parts = (trials[batch == number] for number in range(batch.max() + 1))
-    # A task carries the ids of its own patients only.
-    return [
-        part.assign(patient=part["patient"].cat.remove_unused_categories()).reset_index(drop=True)
-        for part in parts
-        if len(part)
-    ]
+    batch = look_up((patients.categories.argsort().argsort() // size).astype(np.uint16), patients.codes.to_numpy())
+    rows: dict[int, list[np.ndarray]] = defaultdict(list)
+    for step in in_steps(len(batch)):
+        order = batch[step].argsort(kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(batch[step][order])) + 1):
+            rows[batch[step][own[0]]].append(narrowed(own + step.start, len(batch)))
+    return _Parts(trials, [rows[number] for number in sorted(rows)])
+
+
+@dataclass(frozen=True)
+class _Parts(Sequence[pd.DataFrame]):
+    """Each is copied out only when it is asked for, so that the trials are never in memory twice."""
+
+    trials: pd.DataFrame
+    rows: list[list[np.ndarray]]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, number: Any) -> Any:
+        part = self.trials.take(np.concatenate(self.rows[number])).reset_index(drop=True)
+        return part.assign(patient=without_blank(part["patient"].array))  # a task carries only its own patients' ids

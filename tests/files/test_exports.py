@@ -266,5 +266,5 @@ def test_a_large_file_reads_as_a_small_one_does(ending, encoding, write, monkeyp
     lines = (EXPORTS / "gorilla.csv").read_text().replace("intro", '"two\nlines,""ʃ"""').split("END OF FILE")[0]
     path = write(lines.replace("9000001", " 007") + ending, encoding=encoding)
     small = read_trials(path)
-    monkeypatch.setattr("cmcore.files.text._PARSED_AT_ONCE", 0)
+    monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", 300)
     pd.testing.assert_frame_equal(read_trials(path), small)

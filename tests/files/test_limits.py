@@ -31,8 +31,8 @@ def test_a_matrix_with_too_many_labels_is_called_that(write):
 
 
 def test_a_small_file_can_be_past_the_limit_on_cells(write):
-    with pytest.raises(InputError, match="200,002 lines and 2,000 columns"):
-        read_trials(write("stimulus,response" + ",x" * 1998 + "\n" + "pa,pa\n" * 200_001))
+    with pytest.raises(InputError, match="300,002 lines and 2,000 columns"):
+        read_trials(write("stimulus,response" + ",x" * 1998 + "\n" + "pa,pa\n" * 300_001))
 
 
 def test_a_stray_cell_far_out_is_named_in_any_workbook(tmp_path):

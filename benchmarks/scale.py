@@ -1,0 +1,43 @@
+"""Fifty million trials, beside five million."""
+
+import resource
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measuring import duration, process
+from benchmarks.registry import registry
+
+_BLOCK = 250_000  # trials
+
+
+def write_registry(path: Path, trials: int) -> None:
+    """The same hundred simulated patients again and again, under new ids."""
+    header, rows = registry(_BLOCK).to_csv(index=False, lineterminator="\n").encode().split(b"\n", 1)
+    block = b"\n" + rows.rstrip(b"\n")
+    with path.open("wb") as file:
+        file.write(header)
+        file.writelines(block.replace(b"\np00", b"\n%03d" % copy) for copy in range(trials // _BLOCK))
+        file.write(b"\n")
+
+
+def scale_rows(folder: Path) -> Iterator[dict[str, str]]:
+    path, runs = folder / "registry.csv", []
+    command = "-m", "cmcore", "analyze", path, "--table", "information"
+    for trials in (_BLOCK, 5_000_000, 50_000_000):  # the first warms the cache
+        write_registry(path, trials)
+        before = _children_cpu()
+        runs.append((*process(*command, XDG_CACHE_HOME=str(folder / "kernels")), _children_cpu() - before))
+    path.unlink()
+    _, (small, small_peak, small_cpu), (large, peak, cpu) = runs
+    yield {
+        "what": "`analyze --table information`, 50 million trials",
+        "cmcore": f"{duration(large)} ({duration(cpu)} of CPU)",
+        "beside": f"5 million: {duration(small)} ({duration(small_cpu)} of CPU), {small_peak:.1f} GB",
+        "ratio": f"{large / small:.2f}",
+        "peak memory": f"{peak:.1f} GB",
+    }
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
