@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test checks lint schema pango
+.PHONY: demo test checks lint schema messages pango
 
 demo: .venv/installed pango
 	$(BIN)/cmcore demo -o demo
@@ -21,6 +21,14 @@ lint: .venv/installed-dev
 
 schema: .venv/installed
 	$(BIN)/python -X utf8 -c 'from cmcore.spec.loading import json_schema; print(json_schema(), end="")' > schemas/spec.json
+
+messages: .venv/installed
+	$(BIN)/pybabel -q extract . -F reports/messages/sources.cfg -o reports/messages/messages.pot -w 120 --no-location \
+	  --no-default-keywords -k tr -k trn:1,2 -k mark -k later -c Translators: --sort-output --project cmcore \
+	  --copyright-holder cmcore --header-comment "# To add a language, see docs/reports.md."
+	for code in es de; do \
+	  $(BIN)/pybabel -q update -i reports/messages/messages.pot -o reports/messages/$$code.po -l $$code -w 120 \
+	    --no-fuzzy-matching --ignore-obsolete --ignore-pot-creation-date; done
 
 # Installs Pango where that needs no password. Elsewhere it prints the line that does.
 pango: .venv/installed

@@ -1,3 +1,4 @@
+from . import audio as audio
 from . import plots as plots
 from .analysis.plan import plan_trials as plan_trials
 from .analysis.plan import second_sitting as second_sitting

@@ -5,36 +5,11 @@ import math
 
 from cmcore.clinic.equipment import Equipment
 from cmcore.messages import mark, tr
+from cmcore.report.everyday import in_a_word
 from cmcore.sounds.alphabets import in_phonetic_order, sounds_of
+from cmcore.sounds.inventory import CONSONANTS
 from cmcore.tables import wording
 
-_EXAMPLES = {
-    # Translators: for this and the next 23, give a word of your language with that sound, and its letters there.
-    "p": mark("p as in pie"),
-    "t": mark("t as in tie"),
-    "k": mark("k as in key"),
-    "f": mark("f as in fan"),
-    "θ": mark("th as in thin"),
-    "s": mark("s as in sun"),
-    "ʃ": mark("sh as in shoe"),
-    "tʃ": mark("ch as in chin"),
-    "h": mark("h as in hat"),
-    "b": mark("b as in boy"),
-    "d": mark("d as in day"),
-    "g": mark("g as in go"),
-    "v": mark("v as in van"),
-    "ð": mark("th as in this"),
-    "z": mark("z as in zoo"),
-    "ʒ": mark("s as in measure"),
-    "dʒ": mark("j as in jam"),
-    "m": mark("m as in moon"),
-    "n": mark("n as in no"),
-    "ŋ": mark("ng as in sing"),
-    "w": mark("w as in wet"),
-    "l": mark("l as in low"),
-    "r": mark("r as in red"),
-    "j": mark("y as in yes"),
-}
 _LETTERS = {"θ": "th", "ʃ": "sh", "tʃ": "ch", "ð": "dh", "ʒ": "zh", "dʒ": "j", "ŋ": "ng", "j": "y"}
 _SPARE_KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
 _CONDITIONS = {
@@ -47,7 +22,7 @@ _CONDITIONS = {
 def buttons(labels: list[str]) -> list[dict[str, str]]:
     """For each answer, its letters, an example and its key. Like sounds are side by side."""
     sounds, ordered = sounds_of(frozenset(labels)), in_phonetic_order(labels)
-    letters = {label: _LETTERS.get(sound, sound) for label, sound in sounds.items() if sound in _EXAMPLES}
+    letters = {label: _LETTERS.get(sound, sound) for label, sound in sounds.items() if sound in CONSONANTS}
     if len(set(letters.values())) < len(letters):  # as with pa and pi
         letters = {}
     spare = (key for key in _SPARE_KEYS if key not in letters.values())
@@ -55,7 +30,7 @@ def buttons(labels: list[str]) -> list[dict[str, str]]:
         {
             "response": label,
             "letters": letters.get(label, label),
-            "example": tr(_EXAMPLES[sounds[label]]) if sounds.get(label) in _EXAMPLES else "",
+            "example": in_a_word("", sounds.get(label)) or "",
             "key": letters[label] if len(letters.get(label, "")) == 1 else next(spare, ""),
         }
         for label in ordered

@@ -3,6 +3,8 @@
 A message that may follow a colon begins in lower case, and `opened` gives it its capital where it does not.
 """
 
+import math
+
 import pandas as pd
 
 from cmcore.messages import tr
@@ -88,6 +90,6 @@ def against_group(row: Row) -> str:
     if is_null(row.p_value):
         return text
     if is_null(row.detectable):
-        return f"{text} {tr('There are too few trials or people to tell whether that is lower.')}"
-    missed = -(-100 * row.detectable // 1)
+        return text + " " + tr("There are too few trials or people to tell whether that is lower.")
+    missed = math.ceil(100 * row.detectable)
     return text + " " + tr("That is not clearly lower. Up to {size} in 100 fewer could have been missed.", size=missed)

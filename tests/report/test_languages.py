@@ -12,8 +12,8 @@ from tests.report.catalogues import marker_catalogue, messages
 from tests.report.small_study import cohort, one_ear
 
 CATALOGUES = ROOT / "reports" / "messages"
-# Names, which are the same in every language.
-NAMES = {"NAL", "english", "SNR", "PDF", "HTML"}
+# Names, which are the same in every language, and a response that the data holds.
+NAMES = {"NAL", "english", "SNR", "PDF", "HTML", "null"}
 
 
 @pytest.mark.parametrize("name", ["es.po", "de.po", "messages.pot"])

@@ -23,7 +23,7 @@ def one(trials, folder, **options):
 def test_brief_is_one_page_and_implant_at_most_two(tmp_path):
     assert len(pdf_pages(one(patient(), tmp_path, audiograms=BOTH_EARS, spec="brief").pdf)) == 1
     pages = pdf_pages(one(visits([0.4, 0.6, 0.8, 0.8, 0.8, 0.4], 1), tmp_path, spec="implant").pdf)
-    assert len(pages) <= 2 and "Decline." in pages[0] and "History" in pages[0]
+    assert len(pages) <= 2 and "Decline since" in pages[0] and "History" in pages[1]
 
 
 def test_the_methods_note_has_the_version_the_checksum_and_the_seed(tmp_path):

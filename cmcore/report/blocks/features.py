@@ -37,7 +37,8 @@ def _silence(context: Context, test: Row, rows: list[Row]) -> list[str]:
     answered = []
     for row in silent:
         value = sentences.with_interval(row.it_answered, row.it_answered_low, row.it_answered_high)
-        answered.append(f"{term(row.feature)} {tr('not measurable') if is_null(row.it_answered) else value}")
+        value = tr("not measurable") if is_null(row.it_answered) else value
+        answered.append(f"{term(row.feature)} {value}")
     text = tr(
         "{share} of trials had no usable response, and silence can look like information. On answered trials: "
         "{shares}.",
