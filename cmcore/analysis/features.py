@@ -110,7 +110,7 @@ def _sinfa(counts: Array, sent: Array, heard: Array) -> dict[str, Array]:
 def sinfa(study: Study) -> pd.DataFrame:
     cells, classes, tests = first_cells(study), feature_classes(study), label_sets(study)[0]
     sparse = Sparse.of(cells["key"], cells["stimulus"], cells["response"], cells["count"])
-    sides = padded_side(np.maximum(sparse.extent(sparse.row), sparse.extent(sparse.column)))
+    sides = padded_side(np.maximum(sparse.extent(sparse.row), sparse.extent(sparse.column)).clip(18))
     # Padding has no trials, so it may have any label. A feature that a test lacks has one class, and is never chosen.
     labels = np.zeros((2, len(tests), sides.max()), int)
     labels[0, sparse.matrix, sparse.row], labels[1, sparse.matrix, sparse.column] = cells["stimulus"], cells["response"]

@@ -1,6 +1,8 @@
 """Pads ragged matrices to a few shapes, and runs the core on them."""
 
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +19,9 @@ from cmcore.core.binomial import binomial_interval
 from cmcore.core.devices import across_devices
 from cmcore.errors import InputError, option
 
-_SIDES = np.array([6, 18, 26, 42, 64, 128, 256, 512, 1024])
+_SIDES = np.array([3, 6, 18, 26, 42, 64, 128, 256, 512, 1024])
 _CELLS_IN_MEMORY = 2**24
+_CHUNKS_A_TASK, _MOST_THREADS = 4, 8
 
 
 def devices_for(device: str | None) -> tuple[jax.Device, ...]:
@@ -96,8 +99,20 @@ class Sparse:
 def run(kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None) -> Any:
     """A kernel over padded matrices, in chunks whose size depends on their shape alone."""
     devices = devices_for(device)
-    cells = 2**14 if devices[0].platform == "cpu" else 2**21
-    return across_devices(kernel, dense, *others, devices=devices, chunk=max(1, cells // dense[0].size))
+    on_cpu, arrays = devices[0].platform == "cpu", (dense, *others)
+    chunk = max(1, (2**14 if on_cpu else 2**21) // dense[0].size)
+    step = _CHUNKS_A_TASK * chunk * len(devices)
+    if not on_cpu or len(dense) <= step:
+        return across_devices(kernel, *arrays, devices=devices, chunk=chunk)
+
+    def task(start: int) -> Any:
+        return across_devices(kernel, *(array[start : start + step] for array in arrays), devices=devices, chunk=chunk)
+
+    # A kernel's steps are too small for XLA to share among cores, but it runs the kernels of several threads at once.
+    first = task(0)  # which compiles it for the rest
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        rest = list(threads.map(task, range(step, len(dense), step)))
+    return jax.tree.map(lambda *parts: np.concatenate(parts), first, *rest)
 
 
 @kept

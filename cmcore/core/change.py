@@ -108,11 +108,17 @@ def _shuffle(words: Words, deal: Deal, cells: Cells, steps: Array) -> Float[Arra
         places, taken = jax.lax.scan(deal_step, places, (uniform, own))
         # The first condition gets the step's size less what was taken, and the second what was taken.
         dealt = (own.size[:, None] * jnp.array([1, 0]))[..., None] + taken[:, None] * jnp.array([[-1], [1]])
-        return sums.at[own.cell].add(dealt * divide(1.0, own.tried)[..., None]), places
+        shares = jax.lax.optimization_barrier((dealt * divide(1.0, own.tried)[..., None]).reshape(2 * _BLOCK, -1))
+        return sums.at[_rows(own.cell)].add(shares), places
 
-    sums = jnp.broadcast_to(cells.fixed[:, None, None], (len(cells.fixed), 2, len(shuffle)))
-    sums, _ = jax.lax.fori_loop(0, -(-steps // _BLOCK), deal_block, (sums, jnp.zeros_like(sums[0, 0])))
-    return sums.at[..., 0].set(cells.observed)
+    sums = jnp.broadcast_to(cells.fixed.repeat(2)[:, None], (2 * len(cells.fixed), len(shuffle)))
+    sums, _ = jax.lax.fori_loop(0, -(-steps // _BLOCK), deal_block, (sums, jnp.zeros_like(sums[0])))
+    return sums.reshape(-1, 2, len(shuffle)).at[..., 0].set(cells.observed)
+
+
+def _rows(cell: Array) -> Array:
+    """Each cell's row for each condition. Adding to plain rows, from values already in memory, is fastest on a CPU."""
+    return (2 * cell[:, None] + jnp.arange(2)).ravel()
 
 
 def _distances(by_cell: Array, family: Family) -> Float[Array, "items shuffles"]:
