@@ -41,7 +41,7 @@ def test_the_angles_p_value_is_that_of_all_arrangements():
 def test_refused_flawless_and_ordinary_comparisons_are_as_they_are_alone(name):
     flawless = [from_counts(9 * np.eye(4), patient="b", condition=own) for own in ("flat", "aid")]
     apart = [from_counts(np.eye(4) + 1, patient="a", condition=own, snr=snr) for own, snr in (("flat", 0), ("aid", 6))]
-    people = [pd.concat(apart), pd.concat(flawless), patient("c", 1), patient("d", 2)]
+    people = [pd.concat(apart), pd.concat(flawless), *(patient(own, ord(own)).assign(count=1) for own in "cd")]
     together = cmcore.analyze(pd.concat(people), name)[name]
     alone = pd.concat([cmcore.analyze(own, name)[name] for own in people], ignore_index=True)
     pd.testing.assert_frame_equal(together, alone, atol=1e-6)
