@@ -48,7 +48,8 @@ def render_all(tmp_path, trials, scope="patient", **options):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name", "language"), [("aided", "001", "de"), ("aided", "003", "es"), ("white-noise", "007", "en")]
+    ("folder", "name", "language"),
+    [("aided", "001", "de"), ("aided", "003", "en"), ("aided", "005", "es"), ("white-noise", "007", "es")],
 )
 def test_a_real_patients_charts_have_no_overlapping_text(data, folder, name, language, faults, tmp_path):
     audiograms = data / folder / "audiograms.csv" if folder == "white-noise" else None

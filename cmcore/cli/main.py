@@ -155,7 +155,9 @@ app.command()(clinic)
 
 
 @app.command("spec")
-def print_spec(name: Annotated[str, Argument(help="clinical, brief, handout, implant or cohort.")] = "clinical") -> None:
+def print_spec(
+    name: Annotated[str, Argument(help="clinical, brief, handout, implant or cohort.")] = "clinical",
+) -> None:
     """Print a built-in report spec to start your own from."""
     if name not in BUILT_IN_SPECS:
         raise InputError(f"There is no built-in spec {quoted(name)}. {choices(name, BUILT_IN_SPECS)}")

@@ -1,6 +1,5 @@
 """What the pages call things, in the language being spoken."""
 
-import datetime
 import math
 
 from cmcore.clinic.equipment import Equipment
@@ -54,15 +53,7 @@ def snr_tick(value: float | None) -> str:
     return tr("Quiet") if value is None else wording.signed(value)
 
 
-def day(date: object) -> str:
-    """Text that is no ISO date stays as it was typed."""
-    try:
-        return wording.day(datetime.date.fromisoformat(str(date)))
-    except ValueError:
-        return str(date or "")
-
-
 def equipment(own: Equipment) -> str:
     if own.offsets:
-        return tr("{name}, calibrated {date}", name=own.name, date=day(own.date))
+        return tr("{name}, calibrated {date}", name=own.name, date=wording.typed_day(own.date))
     return tr("Loudspeaker, not calibrated") if own.loudspeaker else tr("Earphones, not calibrated")

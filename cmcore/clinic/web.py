@@ -30,6 +30,7 @@ from cmcore.clinic.store import Row, Store
 from cmcore.errors import InputError
 from cmcore.files.catalogues import BUILT_IN_LANGUAGES, load_language
 from cmcore.messages import speaking, spoken, tr, trn
+from cmcore.tables.wording import typed_day
 
 _MOST_FORM_BYTES = 2_000_000
 _TEMPLATES = jinja2.Environment(
@@ -38,7 +39,8 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(tr=tr, trn=trn, names=names, languages=BUILT_IN_LANGUAGES, most_bytes=imports.MOST_BYTES)
+_TEMPLATES.globals.update(tr=tr, trn=trn, day=typed_day, names=names)
+_TEMPLATES.globals.update(languages=BUILT_IN_LANGUAGES, most_bytes=imports.MOST_BYTES)
 
 
 @dataclass

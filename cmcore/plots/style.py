@@ -235,8 +235,10 @@ def snr_axis(ax: Axes, snrs: Iterable[float]) -> dict[float, float]:
     finite = [snr for snr in levels if np.isfinite(snr)]
     step = max(np.ptp(finite) / 3.5, 6) if finite else 6
     places = {snr: snr if np.isfinite(snr) else max(finite, default=0) + step for snr in levels}
-    ax.set_xlim(min(places.values(), default=0) - step / 3, max(places.values(), default=0) + step / 3)
     ticks, texts = [places[snr] for snr in levels[::-1]], [snr_tick(snr) for snr in levels[::-1]]
+    left, last = min(ticks, default=0) - step / 3, max(ticks, default=0)
+    overhang = min(text_width("".join(texts[:1]), 7.5) / 2 / size_of(ax)[0], 0.4)  # the last label's, of the width
+    ax.set_xlim(left, last + max(step / 3, (last - left) * overhang / (1 - overhang)))
     shown = spaced(ax, ticks, texts)
     ax.set_xticks([ticks[number] for number in shown], [texts[number] for number in shown])
     ax.set_xlabel(tr("SNR (dB)"))

@@ -15,7 +15,7 @@ from cmcore.spec.blocks import Block, Note
 from cmcore.spec.model import Section
 from cmcore.tables.patients import field_name
 from cmcore.tables.values import EARS
-from cmcore.tables.wording import day, ear_name, ear_within
+from cmcore.tables.wording import day, ear_name, ear_within, typed_day
 
 _FIELDS = {
     "name": mark("Name"),
@@ -24,6 +24,7 @@ _FIELDS = {
     "device": mark("Device"),
     "activation_date": mark("Activated"),
 }
+_DATES = ("date_of_birth", "activation_date")
 
 
 class Page:
@@ -70,9 +71,9 @@ class Page:
     def _fields(self) -> list[tuple[str, str]]:
         job, spec = self.job, self.job.layout.spec
         names = {name: translated(_FIELDS.get(field_name(name), "")) for name in spec.header}
+        details = job.details | {name: typed_day(job.details.get(name)) for name in _DATES}
         fields = [
-            (own or opened("", name.replace("_", " ")), job.details.get(field_name(name)))
-            for name, own in names.items()
+            (own or opened("", name.replace("_", " ")), details.get(field_name(name))) for name, own in names.items()
         ]
         if len(job.dates) > 1:
             values = {"latest": day(job.dates[-1]), "dates": len(job.dates), "first": day(job.dates[0])}

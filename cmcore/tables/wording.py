@@ -75,6 +75,14 @@ def day(date: datetime.date | None, *, year: bool = True) -> str:
     return format_skeleton("yMMMd" if year else "MMMd", midnight, locale=spoken().code)
 
 
+def typed_day(date: object) -> str:
+    """Text that is no ISO date stays as it was typed."""
+    try:
+        return day(datetime.date.fromisoformat(str(date)))
+    except ValueError:
+        return str(date or "")
+
+
 def percent(share: float, digits: int = 0) -> str:
     """A percentage, which is 0% or 100% only when it is exactly so."""
     if is_null(share):

@@ -13,6 +13,7 @@ from cmcore.clinic.refusal import Missing
 from cmcore.clinic.store import Store
 from cmcore.clinic.web import Asked, Routes, wav
 from cmcore.messages import mark, tr, trn
+from cmcore.tables.wording import typed_day
 
 routes = Routes()
 _TO_WEAR = {
@@ -123,5 +124,5 @@ def _last_level(store: Store, test: Giving) -> str:
     )
     for level, date in store.rows(query, test.patient, test.id, test.setup.design.ear, test.level_name):
         message = mark("On {date} it was {level:.0f} dBA. Stay within 5 dB of that to compare the two.")
-        return tr(message, date=names.day(date), level=level)
+        return tr(message, date=typed_day(date), level=level)
     return ""
