@@ -24,7 +24,11 @@ _STEPS_IN_MEMORY = 2**22
 def _changes(arrays: tuple[jax.Array, ...], arrows: bool) -> dict[str, jax.Array]:
     designs = Design(Deal(*arrays[:5]), Cells(*arrays[5:8]), Family(*arrays[8:11]), Family(*arrays[11:14]))
     steps, cost = (designs.deal.size > 0).sum(1).max(), designs.cells.fixed.shape[1] * SHUFFLES
-    return map_in_steps(lambda own: matched_change(*own, steps, OF_PATTERN, arrows), (arrays[14], designs), cost=cost)
+
+    def one(own: tuple[jax.Array, Design]) -> dict[str, jax.Array]:
+        return matched_change(own[0], own[1], steps, OF_PATTERN, arrows)
+
+    return map_in_steps(one, (arrays[14], designs), cost=cost)
 
 
 @kept
