@@ -17,7 +17,7 @@ from cmcore.core.change import ARROWS, SHUFFLES, Cells, Deal, Design, Family, ma
 
 Columns = dict[str, np.ndarray]
 # One shape holds most comparisons, so one kernel is compiled. A larger comparison has a multiple of all but the first.
-_ROOMS = {"steps": 4096, "cells": 320, "merged": 160, "stimuli": 32, "tokens": 96}
+_ROOMS = {"steps": 4096, "cells": 448, "merged": 176, "stimuli": 32, "tokens": 96}
 _STEPS_IN_MEMORY = 2**22
 
 

@@ -61,8 +61,9 @@ def matched_change(words: Words, design: Design, steps: Array, drift: float, arr
     false finding in it is the p-value's threshold. Of each observed squared distance, `drift` is not counted.
     No step after the first `steps` may have trials. `arrows` asks for the share of shuffles that give each arrow.
     """
-    by_cell = _shuffle(words, design.deal, design.cells, steps)
-    merged = jax.ops.segment_sum(by_cell, design.cells.merged, len(design.stimuli.item))
+    rows = _shuffle(words, design.deal, design.cells, steps)
+    merged_rows = jax.ops.segment_sum(rows, _rows(design.cells.merged), 2 * len(design.stimuli.item))
+    by_cell, merged = (own.reshape(-1, 2, 1 + SHUFFLES) for own in (rows, merged_rows))
 
     def of_ear(by_stimulus: Array) -> Array:
         return jnp.tensordot(proportions(design.stimuli.strata), by_stimulus, 1, precision="highest")[None]
@@ -85,8 +86,8 @@ def matched_change(words: Words, design: Design, steps: Array, drift: float, arr
     return change
 
 
-def _shuffle(words: Words, deal: Deal, cells: Cells, steps: Array) -> Float[Array, "cells 2 shuffles"]:
-    """Each cell's value in each condition: as observed, then shuffled.
+def _shuffle(words: Words, deal: Deal, cells: Cells, steps: Array) -> Float[Array, "rows shuffles"]:
+    """Each cell's value in each condition, in its `_rows`: as observed, then shuffled.
 
     Each trial goes to the second condition with probability (places left) / (trials left).
     That draws every split of a stratum with equal chance, whatever its size.
@@ -108,12 +109,11 @@ def _shuffle(words: Words, deal: Deal, cells: Cells, steps: Array) -> Float[Arra
         places, taken = jax.lax.scan(deal_step, places, (uniform, own))
         # The first condition gets the step's size less what was taken, and the second what was taken.
         dealt = (own.size[:, None] * jnp.array([1, 0]))[..., None] + taken[:, None] * jnp.array([[-1], [1]])
-        shares = jax.lax.optimization_barrier((dealt * divide(1.0, own.tried)[..., None]).reshape(2 * _BLOCK, -1))
-        return sums.at[_rows(own.cell)].add(shares), places
+        shares = (dealt * divide(1.0, own.tried)[..., None] * (shuffle >= 0)).reshape(2 * _BLOCK, -1)
+        return sums.at[_rows(own.cell)].add(jax.lax.optimization_barrier(shares)), places
 
-    sums = jnp.broadcast_to(cells.fixed.repeat(2)[:, None], (2 * len(cells.fixed), len(shuffle)))
-    sums, _ = jax.lax.fori_loop(0, -(-steps // _BLOCK), deal_block, (sums, jnp.zeros_like(sums[0])))
-    return sums.reshape(-1, 2, len(shuffle)).at[..., 0].set(cells.observed)
+    sums = jnp.where(shuffle < 0, cells.observed.reshape(-1, 1), cells.fixed.repeat(2)[:, None])
+    return jax.lax.fori_loop(0, -(-steps // _BLOCK), deal_block, (sums, jnp.zeros_like(sums[0])))[0]
 
 
 def _rows(cell: Array) -> Array:
