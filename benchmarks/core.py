@@ -108,6 +108,20 @@ def core_rows(data: Path | None) -> Iterator[dict[str, str]]:
         yield _race(cold, *case)
 
 
+def estimate_rows() -> Iterator[dict[str, str]]:
+    counts = matrices(10_000)
+    runs = [lambda: np.asarray(cmcore.estimate_it(counts).value), lambda: np.asarray(cmcore.jackknife_it(counts).value)]
+    cold = seconds(runs[0])
+    ours, theirs = fastest(*runs, repeats=5)
+    yield {
+        "what": "`estimate_it`, 10,000 matrices",
+        "cmcore": f"{duration(ours)} ({duration(cold)} cold)",
+        "beside": f"`jackknife_it`: {duration(theirs)}",
+        "ratio": f"{ours / theirs:.0f}",
+        "peak memory": "",
+    }
+
+
 def _race(
     cold: dict[str, float], name: str, ours: Any, given: Any, peer: str, theirs: Any, check: Any
 ) -> dict[str, str]:

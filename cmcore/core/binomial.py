@@ -1,5 +1,6 @@
 """Confidence intervals for a proportion."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -13,6 +14,7 @@ from jaxtyping import Array, Float
 from cmcore.core.arithmetic import root
 from cmcore.core.batching import Values, are_counts, nan_unless
 from cmcore.core.conversion import as_float
+from cmcore.core.gamma import stirling_error
 
 
 class Interval(eqx.Module):
@@ -70,33 +72,39 @@ def _clopper_pearson(successes: Array, trials: Array, tail: Array) -> Array:
 
     JAX's incomplete beta function loses its digits in float32 past a few thousand trials. So the
     density of the log odds is integrated about its mode, where no large terms cancel, and the
-    quantile is found by Newton's method. The density is log-concave, so that always converges.
+    quantile is found by Halley's method, from a start that is already close.
     """
     a, b = jnp.maximum(successes, 1)[..., None], (trials - successes + 1)[..., None]
-    nodes, weights = (jnp.asarray(part, a.dtype) for part in np.polynomial.legendre.leggauss(48))
-    width, smaller = jnp.sqrt(1 / a + 1 / b), jnp.minimum(a, b)
-
-    def density(offset: Array) -> Array:
-        x = jnp.where(a <= b, offset, -offset)
-        return jnp.exp(smaller * x - (a + b) * jnp.log1p(smaller / (a + b) * jnp.expm1(x)))
-
-    def area(start: Array, stop: Array) -> Array:
-        half = (stop - start) / 2
-        return half * (weights * density(start + half * (nodes + 1))).sum(-1, keepdims=True)
-
-    def area_below(offset: Array) -> Array:
-        return area(offset - 7 * width - 20 / a, offset)
-
-    mode = jnp.zeros_like(width)
-    wanted = tail * (area_below(mode) + area(mode, 7 * width + 20 / b))
+    # Points of the integral, nats by which the density falls across them, and steps of the search.
+    points, depth, steps = (48, 30, 6) if a.dtype == jnp.float64 else (16, 14, 3)
+    nodes, weights = (jnp.asarray(part, a.dtype) for part in np.polynomial.legendre.leggauss(points))
+    width, smaller, side = jnp.sqrt(1 / a + 1 / b), jnp.minimum(a, b), jnp.where(a <= b, 1, -1)
+    share = smaller / (a + b)
+    errors = stirling_error(jnp.stack([a, b, a + b]))
+    log_wanted = jnp.log(tail * math.sqrt(2 * math.pi) * width) + errors[0] + errors[1] - errors[2]
 
     def improve(_: Array, offset: Array) -> Array:
-        below = area_below(offset)
-        step = jnp.log(below / wanted) * below / density(offset)
-        return offset - jnp.minimum(step, width + 3 / a)  # a longer step could land where the density underflows
+        grown = jnp.expm1(side * offset)
+        height = smaller * side * offset - (a + b) * jnp.log1p(share * grown)
+        slope = -side * smaller * (1 - share) * grown / (1 + share * grown)
+        there = share * (1 + grown) / (1 + share * grown)
+        # The density is log-concave, so it falls at least as fast as its slope says.
+        half = jnp.minimum(math.sqrt(2 * depth) * width + depth / a, depth / jnp.maximum(slope, 1e-9)) / 2
+        x = side * half * (nodes - 1)
+        heights = jnp.exp(smaller * x - (a + b) * jnp.log1p(there * jnp.expm1(x)))
+        area = half * (weights * heights).sum(-1, keepdims=True)  # below the offset, in units of the density there
+        excess = height + jnp.log(area) - log_wanted
+        return offset - excess * area / jnp.maximum(1 - excess * (slope * area - 1) / 2, 0.5)
 
-    offset = jax.lax.fori_loop(0, 10, improve, mode)
+    offset = jax.lax.fori_loop(0, steps, improve, _rough_offset(a, b, tail))
     return jnp.where(successes > 0, (jnp.log(a / b) + offset)[..., 0], -jnp.inf)
+
+
+def _rough_offset(a: Array, b: Array, tail: Array) -> Array:
+    """The quantile's log odds less ln(a / b), by a normal approximation that allows for skew."""
+    z, first, second = -ndtri(tail), 1 / (2 * a - 1), 1 / (2 * b - 1)
+    size, skew = 2 / (first + second), (z**2 - 3) / 6
+    return -2 * (z * jnp.sqrt(size + skew) / size + (first - second) * (skew + 5 / 6 - 2 / (3 * size)))
 
 
 def _wilson(successes: Array, trials: Array, tail: Array) -> Array:

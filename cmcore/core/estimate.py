@@ -13,7 +13,7 @@ from cmcore.core.batching import Counts, Matrix, for_each_matrix, nan_unless
 from cmcore.core.binomial import tail_probability
 from cmcore.core.information import sent_and_lost, total_entropy
 from cmcore.core.jackknife import jackknife_transfer
-from cmcore.core.row_model import MODELS, Posterior, posterior
+from cmcore.core.row_model import Posterior, posterior
 from cmcore.core.thin_errors import SHARES, thinness
 
 # These were chosen on the main panel of benchmarks/accuracy.py, which checks them on a fresh one.
@@ -24,6 +24,7 @@ _SCEPTICAL_PRIOR, _SCEPTICAL_TEMPER = -3.3 * (SHARES > 0), 5
 _SAMPLING, _CHANCE = 0.84, 6.0  # multiples of two variances
 _CORRECTION_ERROR, _LOWERING_ERROR = 0.13, 0.8  # standard errors, as shares of two corrections
 _HALVINGS = 21
+_COST = 8  # working values for each cell
 
 
 class Estimate(eqx.Module):
@@ -52,7 +53,7 @@ def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
         >>> print(f"{estimate.low:.1f} < {estimate.value:.1f} < {estimate.high:.1f}")
         0.4 < 0.5 < 0.6
     """
-    return for_each_matrix(_estimate_it, counts, tail_probability(confidence), whole=True, cost=MODELS)
+    return for_each_matrix(_estimate_it, counts, tail_probability(confidence), whole=True, cost=_COST)
 
 
 def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:

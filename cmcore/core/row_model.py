@@ -5,24 +5,27 @@ plus a weight α on one favourite response e. The favourite is unknown and is su
 model never looks at the diagonal. So are α and β, over a fixed list of pairs.
 """
 
+from functools import partial
+from typing import Any, NamedTuple
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.special import logsumexp
 from jaxtyping import Array, Float
 
-from cmcore.core.arithmetic import divide, proportions
+from cmcore.core.arithmetic import proportions, surprise
 from cmcore.core.batching import Matrix
-from cmcore.core.gamma import digamma, log_rising
+from cmcore.core.gamma import digamma, log_rising_and_digamma
 
 _PLAIN = [(0.0, beta) for beta in np.geomspace(0.05, 5000, 11)]
 _FAVOURING = [(ratio * beta, beta) for ratio in (0.5, 2, 8, 50) for beta in (0.3, 1, 3, 10, 30)]
 # Half of the prior goes to each list.
-_LOG_PRIOR = -np.log([len(pairs) for pairs in (_PLAIN, _FAVOURING) for _ in pairs])
-_ALPHA, _BETA = np.array(_PLAIN + _FAVOURING).T
-_ALIKE = (_ALPHA == 0) & (_BETA > 100)
-MODELS = len(_BETA)
+_LOG_PRIOR = {pair: -np.log(len(pairs)) for pairs in (_PLAIN, _FAVOURING) for pair in pairs}
+# Models are visited by β, with α = 0 first, since the others reuse its terms. Where that is no model, it has no weight.
+_VISITS = sorted({*_LOG_PRIOR, *((0.0, beta) for _, beta in _FAVOURING)}, key=lambda pair: pair[::-1])
+_BETAS, _OWN_BETA = np.unique([beta for _, beta in _VISITS], return_inverse=True)
+_ALIKE_FROM = 100  # β
 
 
 class Posterior(eqx.Module):
@@ -33,13 +36,41 @@ class Posterior(eqx.Module):
     alike: Float[Array, ""]  # the probability that the rows are nearly the same
 
 
+class _Terms(NamedTuple):
+    """Each cell's term of the log evidence, and of the entropy."""
+
+    evidence: Matrix
+    entropy: Matrix
+
+
+class _Moments(NamedTuple):
+    """Each row's expected entropy, probabilities and their squares."""
+
+    entropy: Float[Array, " stimuli"]
+    mean: Matrix
+    square: Matrix
+    alike: Float[Array, ""]
+
+
 def posterior(counts: Matrix) -> Posterior:
     """Averages over the models, each weighted by how well it predicts the counts."""
-    alpha, beta, log_prior = (jnp.asarray(part, counts.dtype) for part in (_ALPHA, _BETA, _LOG_PRIOR))
-    log_evidence, *moments = jax.vmap(_fit, (None, 0, 0))(counts, alpha, beta)
-    # No model here is true, so the evidence counts a third: at full weight a few trials would swing the choice.
-    weights = jax.nn.softmax(log_prior + log_evidence / 3)
-    entropy, mean, square = (jnp.tensordot(weights, part, 1, precision="highest") for part in moments)
+    shared = jax.vmap(_shared_distribution, (None, 0))(counts, jnp.asarray(_BETAS, counts.dtype))
+    models = jnp.asarray([(*pair, _LOG_PRIOR.get(pair, -np.inf)) for pair in _VISITS], counts.dtype)
+
+    def visit(state: tuple[_Terms, Array, _Moments], model: tuple[Array, Array]) -> tuple[Any, None]:
+        (plain, log_total, moments), ((alpha, beta, log_prior), own_beta) = state, model
+        terms = _cell_terms(counts, beta * shared[own_beta] + alpha)
+        plain = jax.tree.map(partial(jnp.where, alpha == 0), terms, plain)
+        log_evidence, own = _fit(counts, alpha, beta, shared[own_beta], plain, terms)
+        # No model here is true, so the evidence counts a third: at full weight a few trials would swing the choice.
+        log_weight = log_prior + log_evidence / 3
+        share = jax.nn.sigmoid(log_weight - log_total)
+        moments = jax.tree.map(lambda mean, part: mean + share * (part - mean), moments, own)
+        return (plain, jnp.logaddexp(log_total, log_weight), moments), None
+
+    empty = jnp.zeros_like(counts)
+    start = _Terms(empty, empty), jnp.finfo(counts.dtype).min, _Moments(empty[:, 0], empty, empty, empty[0, 0])
+    entropy, mean, square, alike = jax.lax.scan(visit, start, (models, _OWN_BETA))[0][2]
 
     # Each response's overall share is taken as the Beta variable with the right mean and variance.
     shares = proportions(counts.sum(1))
@@ -47,7 +78,7 @@ def posterior(counts: Matrix) -> Posterior:
     variance = (shares[:, None] ** 2 * (square - mean**2)).sum(0)
     size = jnp.maximum(overall * (1 - overall) / jnp.maximum(variance, 1e-12) - 1, 1e-3)
     response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum()
-    return Posterior(mean, response_entropy - (shares * entropy).sum(), (weights * _ALIKE).sum())
+    return Posterior(mean, response_entropy - (shares * entropy).sum(), alike)
 
 
 def _shared_distribution(counts: Matrix, beta: Float[Array, ""]) -> Float[Array, " responses"]:
@@ -57,28 +88,31 @@ def _shared_distribution(counts: Matrix, beta: Float[Array, ""]) -> Float[Array,
     repeats within a row say nothing about q. Each response that occurs gets one draw more.
     """
     prior = beta * proportions(counts.sum(0))
-    fresh = jnp.where(counts > 0, 1 + prior * jnp.log1p(jnp.maximum(counts - 1, 0) / (prior + 0.5)), 0)
+    fresh = jnp.where(counts > 0, 1 + prior * surprise(prior + 0.5, prior + jnp.maximum(counts - 0.5, 0.5)), 0)
     return proportions(fresh.sum(0) + (prior > 0))
 
 
-def _fit(counts: Matrix, alpha: Float[Array, ""], beta: Float[Array, ""]) -> tuple[Array, Array, Array, Array]:
-    """One model's log evidence, and each row's expected entropy, probabilities and their squares."""
-    shared = _shared_distribution(counts, beta)
+def _cell_terms(counts: Matrix, prior: Float[Array, " responses"]) -> _Terms:
+    evidence, psi = log_rising_and_digamma(jnp.where(prior > 0, prior, 1), counts)
+    return _Terms(evidence, (counts + prior) * psi)
+
+
+def _fit(
+    counts: Matrix, alpha: Array, beta: Array, shared: Array, plain: _Terms, favoured: _Terms
+) -> tuple[Float[Array, ""], _Moments]:
+    """One model's log evidence and moments, from each cell's terms without α and with it."""
     used, trials = shared > 0, counts.sum(1)
-    prior = jnp.where(used, beta * shared, 1)
+    if_favourite = jnp.where(used, jnp.log(jnp.where(used, shared, 1)), -jnp.inf) + favoured.evidence - plain.evidence
+    most = jax.lax.stop_gradient(if_favourite.max(1))
+    odds = jnp.exp(if_favourite - most[:, None])
+    favourite = odds * (1 / odds.sum(1))[:, None]
+    total, psi = log_rising_and_digamma(alpha + beta, trials)
+    rows = plain.evidence.sum(1) + most + jnp.log(odds.sum(1)) - total
 
-    plain = log_rising(prior, counts)
-    log_share = jnp.where(used, jnp.log(prior / beta), -jnp.inf)
-    if_favourite = log_share + log_rising(prior + alpha, counts) - plain
-    rows = plain.sum(1) + logsumexp(if_favourite, 1) - log_rising(alpha + beta, trials)
-    favourite = jax.nn.softmax(if_favourite, 1)
-
-    size, weight = (trials + alpha + beta)[:, None], counts + beta * shared
-
-    def expected(term: Array, term_if_favourite: Array) -> Array:
-        return divide((1 - favourite) * term + favourite * term_if_favourite, size)
-
-    heavier = weight + alpha
-    entropy = digamma(size[:, 0] + 1) - expected(weight * digamma(weight + 1), heavier * digamma(heavier + 1)).sum(1)
-    square = expected(weight * (weight + 1), heavier * (heavier + 1)) / (size + 1)
-    return jnp.where(trials > 0, rows, 0).sum(), entropy, expected(weight, heavier), square
+    size, weight = trials + alpha + beta, counts + beta * shared
+    # `where` keeps XLA from folding the products into the sum, which is several times slower.
+    entropy = psi - jnp.where(used, plain.entropy + favourite * (favoured.entropy - plain.entropy), 0).sum(1) / size
+    mean = (weight + favourite * alpha) * (1 / size)[:, None]
+    square = (weight * (weight + 1) + favourite * alpha * (2 * weight + alpha + 1)) * (1 / (size * (size + 1)))[:, None]
+    alike = (beta > _ALIKE_FROM).astype(counts.dtype)
+    return jnp.where(trials > 0, rows, 0).sum(), _Moments(entropy, mean, square, alike)

@@ -14,6 +14,14 @@ def test_ten_of_ten_shows_69_percent_and_it_takes_59_to_show_95():
     assert binomial_interval(58, 58, 0.9).low < 0.95 < binomial_interval(59, 59, 0.9).low
 
 
+@pytest.mark.parametrize("confidence", [0.01, 0.95, 1 - 1e-10])
+def test_the_search_converges_for_every_count_of_few_trials_and_at_the_ends_of_many(confidence):
+    trials, rank = (grid.ravel() for grid in np.meshgrid([*range(1, 41), 1000, 10**7], np.arange(-20, 21)))
+    successes = rank % (trials + 1)
+    exact = np.nan_to_num(stats.beta.ppf((1 - confidence) / 2, successes, trials - successes + 1))
+    np.testing.assert_allclose(binomial_interval(successes, trials, confidence).low, exact, rtol=5e-6)
+
+
 @given(st.sampled_from([1, 2, 5, 12, 120, 5000, 10**6]), st.floats(0, 1), st.sampled_from([0.1, 0.8, 0.95, 0.9999]))
 def test_intervals_match_scipy_and_statsmodels(trials, share, confidence):
     successes = round(share * trials)

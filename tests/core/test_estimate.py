@@ -59,17 +59,17 @@ def test_the_gamma_functions_match_scipy(start, steps):
     x, n = jax.numpy.float32(start), jax.numpy.float32(steps)
     assert gamma.digamma(x) == pytest.approx(special.digamma(start), rel=1e-6, abs=3e-6)
     exact = special.gammaln(start + steps) - special.gammaln(start)
-    assert gamma.log_rising(x, n) == pytest.approx(exact, rel=3e-6, abs=3e-6)
+    wanted = exact, special.digamma(start + steps + 1)
+    assert gamma.log_rising_and_digamma(x, n) == pytest.approx(wanted, rel=3e-6, abs=3e-6)
 
 
 def test_the_row_model_matches_importance_sampling():
     counts, alpha, beta = np.array([[4.0, 1, 0], [1, 2, 2]]), 3.0, 2.0
-    arguments = [jax.numpy.asarray(part) for part in (counts, alpha, beta)]
-    evidence, entropy, mean, _ = row_model._fit(*arguments)
-    shared, random = (
-        np.asarray(row_model._shared_distribution(arguments[0], arguments[2]), float),
-        np.random.default_rng(0),
-    )
+    given = jax.numpy.asarray(counts)
+    shared = row_model._shared_distribution(given, jax.numpy.asarray(beta))
+    terms = (row_model._cell_terms(given, beta * shared + added) for added in (0, alpha))
+    evidence, (entropy, mean, *_) = row_model._fit(given, *jax.numpy.asarray([alpha, beta]), shared, *terms)
+    shared, random = np.asarray(shared, float), np.random.default_rng(0)
     favourites = np.eye(3)[random.choice(3, 400_000, p=shared / shared.sum())]
     draws = random.gamma(beta * shared + alpha * favourites)
     draws /= draws.sum(1, keepdims=True)
