@@ -57,7 +57,7 @@ def posterior(counts: Matrix) -> Posterior:
     shared = jax.vmap(_shared_distribution, (None, 0))(counts, jnp.asarray(_BETAS, counts.dtype))
     models = jnp.asarray([(*pair, _LOG_PRIOR.get(pair, -np.inf)) for pair in _VISITS], counts.dtype)
 
-    def visit(state: tuple[_Terms, Array, _Moments], model: tuple[Array, Array]) -> tuple[Any, None]:
+    def visit(state: tuple[_Terms, Any, _Moments], model: tuple[Array, Any]) -> tuple[Any, None]:
         (plain, log_total, moments), ((alpha, beta, log_prior), own_beta) = state, model
         terms = _cell_terms(counts, beta * shared[own_beta] + alpha)
         plain = jax.tree.map(partial(jnp.where, alpha == 0), terms, plain)

@@ -103,10 +103,11 @@ def one_day_a_sitting(table: Table) -> None:
     if "date" not in table.cells or len(table.cells["date"].cat.categories) < 3:
         return
     stamps, people = table.cells["date"], table.distinct("patient")[0]
-    # Minutes do not matter, and without them there are far fewer texts to match.
-    hours = stamps.cat.categories.str.replace(r"^([\d/.-]+[ T]\d\d?:)\d\d.*", r"\1", regex=True)
-    stamps = pd.Series(recode(stamps.cat.codes.to_numpy(), hours))
-    texts = stamps.cat.categories.str.replace(r"^([\d/.-]+)[ T]\d\d?:$", r"\1", regex=True)
+    # Seconds do not matter, and without them there are far fewer texts to take apart.
+    whole = stamps.cat.categories
+    minutes = whole.str[:16].where(whole.str.match(r"[\d/.-]{1,10}[ T]\d\d?:\d\d"), whole)
+    stamps = pd.Series(recode(stamps.cat.codes.to_numpy(), minutes))
+    texts = stamps.cat.categories.str.replace(r"^([\d/.-]+)[ T]\d\d?:\d\d.*", r"\1", regex=True)
     days = pd.Series(recode(stamps.cat.codes.to_numpy(), texts))
     late, early = (pd.Series(begins_with(stamps, rf"[\d/.-]+[ T]{hour}:")) for hour in ("23", "0?0"))
     day = days.cat.codes
