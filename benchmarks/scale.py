@@ -23,7 +23,7 @@ def write_registry(path: Path, trials: int) -> None:
 def scale_rows(folder: Path) -> Iterator[dict[str, str]]:
     path, runs = folder / "registry.csv", []
     command = "-m", "cmcore", "analyze", path, "--table", "information"
-    for trials in (_BLOCK, 5_000_000, 50_000_000):  # the first warms the cache
+    for trials in (5_000_000, 5_000_000, 50_000_000):  # the first warms the cache
         write_registry(path, trials)
         before = _children_cpu()
         runs.append((*process(*command, XDG_CACHE_HOME=str(folder / "kernels")), _children_cpu() - before))

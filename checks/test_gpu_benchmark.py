@@ -1,0 +1,43 @@
+"""The GPU benchmark, with the CPU standing in."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cmcore
+from benchmarks import gpu
+from benchmarks.gpu_cases import FUNCTIONS, table_cases
+from cmcore.analysis.catalogue import TABLES
+
+
+def test_every_public_core_function_and_every_table_has_a_case():
+    public = {name: getattr(cmcore, name) for name in cmcore.__all__}
+    core = {name for name, own in public.items() if inspect.isfunction(own) and ".core." in own.__module__}
+    assert core == {*FUNCTIONS, "across_devices"}  # which the timed rows use
+    assert {name for _, _, names, _ in table_cases() for name in names} == set(TABLES)
+
+
+def test_a_small_run_agrees_with_itself_and_writes_no_figures(monkeypatch):
+    written = []
+    monkeypatch.setattr(gpu, "rewrite", lambda *arguments: written.append(arguments))
+    plan = gpu.Plan("cpu", matrices=40, matrices_on_cpu=20, trials=2500, only=("jackknife_it", "information"))
+    text, wrong = gpu.measure(plan)
+    assert not wrong and "2 results" in text and "40 matrices already there" in text and "of 2,500 trials" in text
+    with pytest.raises(SystemExit, match="Only a whole run on a GPU"):
+        gpu.publish(plan, text, wrong, write_docs=True)
+    with pytest.raises(SystemExit, match=r"plsi differs from the CPU's by 0\.1"):
+        gpu.publish(gpu.Plan(), text, {"plsi": 0.1}, write_docs=True)
+    assert not written
+    gpu.publish(gpu.Plan(), "text", {}, write_docs=True)
+    assert written == [("performance.md", "gpu", "text")]
+
+
+def test_any_change_to_a_table_is_a_difference():
+    table = pd.DataFrame({"verdict": ["better", None], "it": [0.5, np.nan], "snr": [np.inf, 200.0]})
+    assert gpu.difference(table.copy(), table) == 0
+    assert gpu.difference(table.assign(it=[0.6, np.nan]), table) == pytest.approx(0.1)
+    assert gpu.difference(table.assign(snr=[np.inf, 202]), table) == pytest.approx(0.01)
+    for other in (table.assign(verdict="better"), table.assign(it=0.5), table.assign(snr=200.0), table[:1]):
+        assert gpu.difference(other, table) == np.inf
