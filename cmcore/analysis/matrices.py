@@ -96,11 +96,16 @@ class Sparse:
                 yield part, dense
 
 
-def run(kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None) -> Any:
-    """A kernel over padded matrices, in chunks whose size depends on their shape alone."""
+def run(
+    kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None, cpu_cells: int = 2**14
+) -> Any:
+    """A kernel over padded matrices, in chunks whose size depends on their shape alone.
+
+    A chunk on a CPU has about `cpu_cells`. Each call has a cost of its own, so a light kernel wants more.
+    """
     devices = devices_for(device)
     on_cpu, arrays = devices[0].platform == "cpu", (dense, *others)
-    chunk = max(1, (2**14 if on_cpu else 2**21) // dense[0].size)
+    chunk = max(1, (cpu_cells if on_cpu else 2**21) // dense[0].size)
     step = _CHUNKS_A_TASK * chunk * len(devices)
     if not on_cpu or len(dense) <= step:
         return across_devices(kernel, *arrays, devices=devices, chunk=chunk)

@@ -50,7 +50,8 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     measures = {name: np.empty(len(frame)) for name in ("entropy", "scatter", "p_value")}
     for keys, dense in sparse.batches(heights, padded_side(np.maximum(sparse.extent(sparse.column), 18))):
         own = np.isin(key, keys)
-        for name, values in run(_judge, dense, study.key_digests[keys], device=study.settings.device).items():
+        judged_rows = run(_judge, dense, study.key_digests[keys], device=study.settings.device, cpu_cells=2**16)
+        for name, values in judged_rows.items():
             measures[name][own] = values[np.searchsorted(keys, key[own]), row[own]]
     frame = frame.assign(
         **measures, no_response_share=(np.bincount(owner, cells["count"] * silent) / frame["total"]).clip(0, 1)
