@@ -114,7 +114,7 @@ def sinfa(study: Study) -> pd.DataFrame:
     # Padding has no trials, so it may have any label. A feature that a test lacks has one class, and is never chosen.
     labels = np.zeros((2, len(tests), sides.max()), int)
     labels[0, sparse.matrix, sparse.row], labels[1, sparse.matrix, sparse.column] = cells["stimulus"], cells["response"]
-    results = {}
+    results: dict[int, dict[str, Any]] = {}
     for keys, dense in sparse.batches(sides, sides):
         sent, heard = classes.codes.transpose(0, 2, 1)[tests[keys, None], labels[:, keys, : dense.shape[1]]]
         found = run(_sinfa, dense, sent, heard, device=study.settings.device)
