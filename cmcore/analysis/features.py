@@ -21,7 +21,7 @@ from cmcore.core.batching import map_in_steps
 from cmcore.core.sinfa import sinfa_of_matrix
 from cmcore.messages import tr
 from cmcore.tables.schemas import from_records
-from cmcore.tables.wording import joined
+from cmcore.tables.wording import joined, term
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _steps(result: dict[str, Any], names: list[str]) -> list[dict[str, Any]]:
             "bits": bits,
             "available": available,
             "share": min(bits / available, 1),
-            "tied_with": joined([name for name, tie in zip(names, tied) if tie]) or None,
+            "tied_with": joined([term(name) for name, tie in zip(names, tied) if tie]) or None,
         }
         for chosen, bits, available, tied in zip(*(result[name] for name in ("order", "bits", "available", "tied")))
         if chosen >= 0

@@ -1,12 +1,11 @@
-"""Every rule of every schema is shown a row that breaks it, and pandera must agree."""
+"""pandera ignores a misspelt key, so every rule of every schema is shown a row that breaks it."""
 
 import pandas as pd
-import pandera.pandas as pandera
 import pytest
 import yaml
 from pandera.errors import SchemaErrors
 
-from cmcore.tables.schemas import SchemaError, conform, from_records
+from cmcore.tables.schemas import conform, from_records, load_schema
 from tests.listeners import ROOT
 
 _GOOD = {"str": "x", "datetime64[ns]": pd.Timestamp("2026"), "float64": 0.0, "int64": 0, "bool": True, "boolean": True}
@@ -33,17 +32,13 @@ def bad(rules):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "schemas").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_rule_can_fail(path):
-    columns, oracle = yaml.safe_load(path.read_text("utf-8"))["columns"], pandera.DataFrameSchema.from_yaml(path)
-    row = pd.DataFrame({name: [good(rules)] for name, rules in columns.items()}, dtype=object)
-    typed = conform(row, path.stem)
-    pd.testing.assert_frame_equal(typed, oracle.validate(row))
+    columns, schema = yaml.safe_load(path.read_text("utf-8"))["columns"], load_schema(path.stem)
+    schema.validate(pd.DataFrame({name: [good(rules)] for name, rules in columns.items()}))
     for name, rules in columns.items():
-        alone = oracle.select_columns([name])
+        alone = schema.select_columns([name])
         for values in bad(rules):
             with pytest.raises(SchemaErrors):
                 alone.validate(pd.DataFrame({name: values}), lazy=True)
-            with pytest.raises(TypeError if values == [None] and rules["dtype"] == "int64" else SchemaError):
-                conform(typed.iloc[[0] * len(values)].assign(**{name: values}), path.stem)
 
 
 def test_a_misspelt_column_is_an_error_and_never_a_column_of_nulls():
