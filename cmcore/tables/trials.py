@@ -188,8 +188,8 @@ def _check_sizes(table: Table, roles: tuple[str, ...], *, closed: bool = False) 
         if len(cells) > limit and role in _LABELS and not closed and _look_like_words(cells):
             limit = limits.OPEN_ANSWERS
         if len(cells) > limit:
-            owners, found = distinct_pairs(patients, codes, len(cells))
-            filled = np.array([cell != "" for cell in cells])[found]
+            owners, used = distinct_pairs(patients, codes, len(cells))
+            filled = np.array([cell != "" for cell in cells])[used]
             sizes = np.bincount(owners[filled] + 1, minlength=1)
             if sizes.max() > limit:
                 raise InputError(
