@@ -26,7 +26,7 @@ from benchmarks.core import matrices
 from benchmarks.docs import markdown, rewrite
 from benchmarks.gpu_cases import FUNCTIONS, small_counts, table_cases
 from benchmarks.measuring import duration, fastest
-from benchmarks.registry import registry
+from benchmarks.scale import registry
 
 TOLERANCE = 1e-5  # absolute, and relative for numbers above 1
 _WORKERS = 8

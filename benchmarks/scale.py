@@ -4,10 +4,39 @@ import resource
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.measuring import duration, process
-from benchmarks.registry import registry
+from cmcore.sounds.inventory import CONSONANTS
 
 _BLOCK = 250_000  # trials
+
+
+def registry(trials: int) -> pd.DataFrame:
+    """Patients of 2,500 trials on average: one or two ears, two conditions, 2 to 4 SNRs and 10 to 24 sounds."""
+    random, sounds, parts = np.random.default_rng(0), np.array([*CONSONANTS, ""]), []
+    for patient in range(trials // 2500):
+        size, count = random.integers(10, 25), 2500 + (-1) ** patient * (patient // 2 % 10) * 100
+        stimulus = random.integers(0, size, count)
+        response = (stimulus + (random.random(count) > random.beta(3, 2)) * random.geometric(0.4, count)) % size
+        keys = {
+            "patient": f"p{patient:05}",
+            "ear": random.choice(["L", "R"][: random.integers(1, 3)], count),
+            "condition": random.choice(["flat", "NAL-R"], count),
+            "snr": random.choice(["quiet", "6", "0", "-6"][: random.integers(2, 5)], count),
+            "token": np.char.add(random.choice(["f1_", "m1_"], count), sounds[stimulus]),
+        }
+        parts.append(
+            pd.DataFrame(
+                keys
+                | {
+                    "stimulus": sounds[stimulus],
+                    "response": sounds[np.where(random.random(count) < 0.02, -1, response)],
+                }
+            )
+        )
+    return pd.concat(parts)
 
 
 def write_registry(path: Path, trials: int) -> None:

@@ -1,6 +1,6 @@
 """Times cmcore beside its peers in one run, and checks that their answers agree.
 
-python -m benchmarks.speed [DATA_FOLDER] [--only PART] [--write-docs]
+python -m benchmarks.speed DATA_FOLDER [--only PART] [--write-docs]
 """
 
 import argparse
@@ -9,34 +9,36 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.core import core_rows
+from benchmarks.core import core_rows, estimate_rows
 from benchmarks.docs import markdown, rewrite
 from benchmarks.exports import export_rows
-from benchmarks.gpu import gpu_command_rows, gpu_rows
 from benchmarks.measuring import duration, process
 from benchmarks.refusals import refusal_rows
-from benchmarks.registry import batch_rows, registry_rows, report_rows
+from benchmarks.reports import batch_rows, report_rows
+from benchmarks.scale import scale_rows
+from benchmarks.tables import table_rows
+
+PARTS = {
+    "core": lambda data, folder: core_rows(data),
+    "estimate": lambda data, folder: estimate_rows(),
+    "tables": table_rows,
+    "exports": lambda data, folder: export_rows(folder),
+    "scale": lambda data, folder: scale_rows(folder),
+    "refusals": lambda data, folder: refusal_rows(folder),
+    "report": lambda data, folder: report_rows(folder),
+    "batch": lambda data, folder: batch_rows(folder),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="for PLSI and k-means on real tokens")
-    parser.add_argument(
-        "--only",
-        action="append",
-        choices=("core", "registry", "report", "batch", "refusals", "exports", "gpu", "gpu-commands"),
-    )
+    parser.add_argument("data", type=Path, help="the folder of real data (docs/development.md#real-data)")
+    parser.add_argument("--only", action="append", choices=PARTS)
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        parts = {"core": core_rows(options.data), "registry": registry_rows(folder), "report": report_rows(folder)}
-        parts |= {"batch": batch_rows(folder), "gpu": gpu_rows(), "gpu-commands": gpu_command_rows(folder)}
-        parts |= {"refusals": refusal_rows(folder), "exports": export_rows(folder)}
-        for name in options.only or parts:
-            if not (rows := list(parts[name])):
-                print(f"{name}: no GPU was found.\n")
-                continue
+        for name in options.only or PARTS:
+            rows = list(PARTS[name](options.data, Path(scratch)))
             text = markdown(pd.DataFrame(rows))
             if name == "core":
                 loading, _ = process("-c", "import cmcore; cmcore.jackknife_it")

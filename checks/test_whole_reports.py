@@ -68,7 +68,8 @@ def test_users_text_stays_text_in_a_browser_and_in_the_pdf(tmp_path):
 PATIENT_BLOCKS, COHORT_BLOCKS = (
     [kind for kind, model in BLOCKS.items() if model.scope in (scope, "any")] for scope in ("patient", "cohort")
 )
-
+WORD_BLOCKS = {"word_scores", "word_list"}  # they need a word list, and are in test_words.py
+SNRS = (0, 6, 12, np.inf)
 
 AWKWARD = {
     "one trial": from_counts([[1]]),
@@ -94,19 +95,18 @@ AWKWARD = {
 
 
 def test_every_patient_block_renders_and_saves_its_figures(show, tmp_path):
-    trials = pd.concat([patient(date="2026-01-05"), patient(seed=1, date="2026-03-02")])
+    visits = [patient(seed=seed, snrs=SNRS, date=date) for seed, date in enumerate(["2026-01-05", "2026-03-02"])]
     group = pd.concat([patient(str(n), n, ears="L") for n in range(5)])
-    text = show(", ".join(PATIENT_BLOCKS), trials, audiograms=audiogram(), reference=group, figures="svg")
-    assert (
-        "Not shown" not in text and " nan" not in text and all(BLOCKS[kind].heading in text for kind in PATIENT_BLOCKS)
-    )
+    kinds = [kind for kind in PATIENT_BLOCKS if kind not in WORD_BLOCKS]
+    text = show(", ".join(kinds), pd.concat(visits), audiograms=audiogram(), reference=group, figures="svg")
+    assert "Not shown" not in text and " nan" not in text and all(BLOCKS[kind].heading in text for kind in kinds)
     assert {"heat_map", "audiogram", "history"} <= {
         path.stem[3:] for path in tmp_path.glob("out/007_2026-03-02_figures/*.svg")
     }
 
 
 def test_every_cohort_block_renders(show, tmp_path):
-    trials = pd.concat([patient(str(n), n) for n in range(4)])
+    trials = pd.concat([patient(str(n), n, snrs=SNRS) for n in range(4)])
     blocks = ", ".join(COHORT_BLOCKS).replace("token_pages", "{kind: token_pages, items: [p0]}")
     text, effect = (
         show(blocks, trials, "cohort", figures="pdf"),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cmcore.errors import log
+from cmcore.tables.table import in_steps
 
 TABLE_FORMATS = ("csv", "xlsx", "parquet")
 WORKBOOK = "results.xlsx"
@@ -59,12 +60,15 @@ def table_files(tables: Mapping[str, pd.DataFrame], formats: Sequence[str]) -> d
 
 
 def row_hashes(frame: pd.DataFrame) -> pd.Series:
-    return pd.util.hash_pandas_object(frame, index=False)
+    hashes = np.empty(len(frame), np.uint64)
+    for step in in_steps(len(frame)):  # hashing all the rows at once takes several times their memory
+        hashes[step] = pd.util.hash_pandas_object(frame.iloc[step], index=False)
+    return pd.Series(hashes, frame.index, copy=False)
 
 
 def digest_of_rows(hashes: pd.Series) -> str:
     """The same for the same rows in any order."""
-    return hashlib.sha256(np.sort(hashes.to_numpy()).tobytes()).hexdigest()
+    return hashlib.sha256(np.sort(hashes.to_numpy()).data).hexdigest()
 
 
 def _workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
