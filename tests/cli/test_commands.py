@@ -93,9 +93,8 @@ def test_an_adaptive_vcv_export_works_by_options_or_by_a_spec(command, write, tm
     random, rows = np.random.default_rng(0), []
     for masker, correct in (("babble", 0.5), ("steady", 0.8)):
         for number, row in enumerate(listen(random, correct, 6).itertuples()):
-            rows.append(
-                f"S1,05-Jan-2026,{number},f1,{random.normal():.3f},{masker},a{row.stimulus}a.wav,a,{row.stimulus},{row.response},1,0.8"
-            )
+            played = f"{random.normal():.3f},{masker},a{row.stimulus}a.wav,a,{row.stimulus}"
+            rows.append(f"S1,05-Jan-2026,{number},f1,{played},{row.response},{row.stimulus == row.response:d},0.8")
     source = write("\n".join(["listener,date,trial,talker,SNR,masker,wave,V,C,response,correct,rTime", *rows]))
     options = "--column", "stimulus=C", "--column", "token=wave", "--by", "patient,masker"
     printed = command("analyze", source, *options)[1]
