@@ -64,6 +64,8 @@ def repair_when_damaged(folder: Path) -> None:
 def prepare() -> None:
     use_compilation_cache()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of a GPU that others share
+    if sys.argv[1:2] in (["report"], ["demo"]):  # a report's kernels take longer to compile than to run
+        os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
     # Loading libraries and laying out pages make millions of objects. Collecting them as often as Python
     # does by default, and once more on the way out, takes a third of a short run.
     gc.set_threshold(100_000)
