@@ -103,7 +103,7 @@ def test_each_real_patient_gets_a_report_against_the_others(command, data, tmp_p
 def test_aided_patients_get_a_comparison_where_there_is_one(command, data, tmp_path):
     assert command("report", data / "aided" / "trials.csv", "-o", tmp_path)[0] == 0
     assert all(len(pdf_pages(path)) <= 6 for path in tmp_path.glob("*.pdf"))
-    assert "Right ear: with NAL-R, 16 more syllables in 100" in page_text(tmp_path / "003.html")
+    assert "Findings · right ear With NAL-R, 16 more syllables in 100" in page_text(tmp_path / "003.html")
     assert "(nothing to compare)" in page_text(tmp_path / "005.html")
 
 

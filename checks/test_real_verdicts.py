@@ -33,7 +33,7 @@ def test_four_people_pooled_are_tested_as_four(data):
 def test_a_verdict_gives_both_levels(command, data, tmp_path):
     assert command("report", data / "aided-levels" / "trials.csv", "--only", "patient=003", "-o", tmp_path)[0] == 0
     assert (
-        "with NAL-R at 87 dB, 16 more syllables in 100 were heard correctly than with flat at 104 dB"
+        "With NAL-R at 87 dB, 16 more syllables in 100 were heard correctly than with flat at 104 dB"
         in pdf_pages(tmp_path / "003.pdf")[0]
     )
 

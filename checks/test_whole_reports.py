@@ -101,7 +101,7 @@ def test_every_patient_block_renders_and_saves_its_figures(show, tmp_path):
     text = show(", ".join(kinds), pd.concat(visits), audiograms=audiogram(), reference=group, figures="svg")
     assert "Not shown" not in text and " nan" not in text and all(BLOCKS[kind].heading in text for kind in kinds)
     assert {"heat_map", "audiogram", "history"} <= {
-        path.stem[3:] for path in tmp_path.glob("out/007_2026-03-02_figures/*.svg")
+        path.stem[3:] for path in tmp_path.glob("out/007_2026-03-02_handout_figures/*.svg")
     }
 
 
