@@ -19,7 +19,7 @@ from cmcore.files.sheets import MISSING, Sheet
 from cmcore.files.text_cells import Cells, split_rows
 
 START_BYTES = 1_000_000
-_BLOCK_SIZE = 1_000_000  # so that a block is parsed within the processor's cache
+_BLOCK_SIZE = 4_000_000
 _DIALECT_LETTERS = 20_000  # finding a dialect is slow
 _FIRST_ROWS = 10 * limits.TITLE_ROWS
 _DELIMITERS = ",;\t|"
@@ -86,10 +86,12 @@ def _fill(cells: Cells, blocks: Iterator[bytes], *, from_r: bool) -> str | None:
         if b"\0" in block:
             raise UnicodeError
         lines = waiting + block
-        if cells.add(_with_missing_marked(lines.decode(), cells.delimiter).encode() if from_r else lines):
-            waiting, latest = b"", [latest[1], lines]
-        elif len(waiting := lines) > limits.QUOTED_BYTES:
+        lines = _with_missing_marked(lines.decode(), cells.delimiter).encode() if from_r else lines
+        waiting = cells.add(lines)
+        if len(waiting) > limits.QUOTED_BYTES:
             break
+        if len(waiting) < len(lines):
+            latest = [latest[1], lines.removesuffix(waiting)]
     if waiting:
         cells.add(waiting, even_if_open=True)
         return 'not a table, or a quote (") is never closed.'

@@ -8,6 +8,7 @@ import io
 import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,15 @@ import pyarrow.csv
 
 from cmcore.tables.table import narrowed
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_PIECE_SIZE = 1_000_000  # the bytes that one thread parses at a time, within the processor's cache
 _TEXT = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 _Part = tuple[np.ndarray, pyarrow.Array]  # a block's share of a column: a code for each row, and the text of each code
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+def split_rows(text: str, delimiter: str) -> "Reader":
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
@@ -35,39 +40,44 @@ class Cells:
         self.rows = 0
         self.columns: list[list[_Part]] = []
 
-    def add(self, lines: bytes, *, even_if_open: bool = False) -> bool:
-        """Adds whole lines of UTF-8, unless they end inside a quote. Returns whether all their quotes are closed."""
+    def add(self, lines: bytes, *, even_if_open: bool = False) -> bytes:
+        """Adds whole lines of UTF-8. If they end inside a quote, the lines of that last row are handed back."""
         # A blank row goes last, and comes out blank only if no quote is open.
         blank = ("" if lines.endswith(b"\n") else "\n") + self.delimiter * (self.width - 1) + "\n"
-        if parts := self._regular(b"".join([b"\n", lines, blank.encode()])):
-            self._append(parts)
-            return True
-        rows = list(split_rows(lines.decode() + blank, self.delimiter))
-        closed = not any(rows[-1])
-        if closed or even_if_open:
-            rows = rows[:-1] if closed else rows
+        if pieces := self._regular(b"".join([b"\n", lines, blank.encode()])):
+            for piece in pieces:
+                self._append([_part(column) for column in piece.columns])
+            return b""
+        reader = split_rows(lines.decode() + blank, self.delimiter)
+        rows, starts = [], [0]
+        for row in reader:
+            rows.append(row)
+            starts.append(reader.line_num)
+        if rows := rows if even_if_open else rows[:-1]:
             self.width = max([1, *map(len, rows)])
             self.check_width(self.width)
             self._append(list(_ragged(rows, self.width)))
-        return closed
+        return b"".join(lines.splitlines(keepends=True)[starts[-2] :])
 
-    def _regular(self, data: bytes) -> list[_Part] | None:
+    def _regular(self, data: bytes) -> list[pyarrow.RecordBatch] | None:
         """The rows between two blank ones. Without the first, Arrow would drop a byte order mark from a cell."""
         names = [str(number) for number in range(self.width)]
+        has_quotes = b'"' in data
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(data), use_threads=False),
-                pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT)),
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=_PIECE_SIZE),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT), check_utf8=not data.isascii()),
             )
         except pyarrow.ArrowInvalid:
             return None
-        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        is_open = columns[-1][-1].as_py() != ""
-        if is_open or (b'"' in data and b' "' in data and any(map(_has_a_quote_after_spaces, columns))):
+        is_open = table.columns[-1][-1].as_py() != ""
+        if is_open or (has_quotes and b' "' in data and any(map(_has_a_quote_after_spaces, table.columns))):
             return None
-        return [(narrowed(own.indices.to_numpy()[:-1], len(own.dictionary)), own.dictionary) for own in columns]
+        return table.slice(0, len(table) - 1).to_batches()
 
     def _append(self, parts: list[_Part]) -> None:
         rows = len(parts[0][0])
@@ -81,6 +91,10 @@ class Cells:
         columns, self.columns = self.columns, []
         with ThreadPoolExecutor(2) as threads:
             return pd.DataFrame(dict(enumerate(threads.map(_joined, columns))), copy=False)
+
+
+def _part(column: pyarrow.DictionaryArray) -> _Part:
+    return narrowed(column.indices.to_numpy(), len(column.dictionary)), column.dictionary
 
 
 def _ragged(rows: list[list[str]], width: int) -> Iterator[_Part]:
@@ -97,9 +111,9 @@ def _ragged(rows: list[list[str]], width: int) -> Iterator[_Part]:
         yield codes, pyarrow.concat_arrays([blank, own.dictionary])
 
 
-def _has_a_quote_after_spaces(column: pyarrow.DictionaryArray) -> bool:
+def _has_a_quote_after_spaces(column: pyarrow.ChunkedArray) -> bool:
     """Arrow takes such a quote for a letter."""
-    return bool(pyarrow.compute.match_substring_regex(column.dictionary, '^ +"').true_count)
+    return any(pyarrow.compute.match_substring_regex(own.dictionary, '^ +"').true_count for own in column.chunks)
 
 
 def _blank(rows: int) -> _Part:

@@ -18,6 +18,7 @@ HEAD = "patient,stimulus,response\n" + 'p1,pa,pa\np1,ta,"ta"\n' * 30  # 61 lines
 def any_blocks(request, monkeypatch):
     """With small blocks, the fault also lies past the start, from which the layout is guessed."""
     monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", request.param)
+    monkeypatch.setattr("cmcore.files.text_cells._PIECE_SIZE", max(request.param // 20_000, 16))
     for module in ("text", "opening"):
         monkeypatch.setattr(f"cmcore.files.{module}.START_BYTES", max(request.param, 100))
 
@@ -55,6 +56,13 @@ def test_a_fault_is_named_with_its_line_in_any_block(write, any_blocks, ending, 
         read_trials(write(HEAD + 'p1,pa,"pa\npa"\n' + ending))
 
 
+def test_many_cells_of_several_lines_are_not_taken_for_one_open_quote(write, monkeypatch):
+    monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", 200)
+    monkeypatch.setattr("cmcore.limits.QUOTED_BYTES", 1000)
+    row = 'p,t,"' + "a line\n" * 40 + '"\n'
+    assert len(read_trials(write("stimulus,response,notes\n" + row * 100))) == 100
+
+
 def test_a_last_cell_of_two_lines_is_not_taken_for_a_cut(write):
     assert len(read_trials(write("stimulus,response,a,notes\n" + "p,p,1,\n" * 3 + 't,t,1,"one\ntwo, three"'))) == 4
 
@@ -64,7 +72,7 @@ def test_a_last_cell_of_two_lines_is_not_taken_for_a_cut(write):
 def test_any_lines_give_the_cells_that_pandas_finds_or_an_open_quote(rows):
     text = "".join(",".join(row) + "\n" for row in [["x", "y"], *rows])
     cells = Cells(",", 2, lambda _: None)
-    if cells.add(text.encode()):
+    if not cells.add(text.encode()):
         frame = cells.frame()
         assert frame.to_numpy().tolist() == by_pandas(text, frame.shape[1])
     else:
