@@ -75,7 +75,7 @@ def draw(results: pd.DataFrame) -> Figure:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--replications", type=int, default=400)
+    parser.add_argument("--replications", type=int, default=1000)
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     results = {

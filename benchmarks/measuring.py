@@ -39,4 +39,4 @@ def process(*arguments: Any, cores: int | None = None, status: int = 0, **variab
 
 
 def duration(value: float) -> str:
-    return f"{value:.3g} s" if value >= 1 else f"{1000 * value:.3g} ms"
+    return f"{value:.3g} s" if value >= 0.9995 else f"{1000 * value:.3g} ms"

@@ -15,7 +15,7 @@ IOWA = Path(__file__).parents[1] / "examples" / "iowa"
 SOUNDS = ["p", "t", "k", "f", "θ", "s", "ʃ", "b", "d", "g", "v", "ð", "z", "ʒ", "m", "n"]
 # The estimator's constants were chosen on the first pairs of SNRs, and not on the second.
 TUNED_SNRS = ((-12, -6), (0, 6), (12, np.inf))
-FRESH_SNRS = ((-6, 0), (6, 12))
+FRESH_SNRS = ((-12, 0), (-6, 6), (0, 12), (6, np.inf))
 LEVELS = (0.8, 0.95, 0.99)
 UNEQUAL = "unequal rows"  # a matrix whose name begins so has rows of one and two trials among longer ones
 
@@ -59,27 +59,20 @@ def simulated_panel(sizes: list[int], scores: list[float], blurs: list[float], l
     return panel | {f"{UNEQUAL}, {name}": table for name, table in list(panel.items())[1::4] if len(table) > 3}
 
 
-def real_ears(data: Path, neighbours: tuple[tuple[float, float], ...]) -> Panel:
-    """Ears pooled over neighbouring SNRs, keeping the sounds that have 20 trials."""
+def real_ears(data: Path, pairs: tuple[tuple[float, float], ...]) -> Panel:
+    """Ears pooled over pairs of SNRs, keeping the sounds that have 20 trials."""
     panel = {}
     for study in ("white-noise", "aided"):
         for (patient, ear), trials in cmcore.read_trials(data / study / "trials.csv").groupby(["patient", "ear"]):
-            for snrs in neighbours:
+            for snrs in pairs:
                 pooled = matrix(trials[trials["snr"].isin(snrs)])
                 if len(pooled := pooled[pooled.sum(axis=1) >= 20]) >= 8:
                     panel[f"ear: {study} {patient} {ear} from {snrs[0]} dB"] = pooled
     return panel
 
 
-def main_panel(data: Path) -> Panel:
-    tables = {path.stem: matrix(cmcore.read_trials(path)) for path in sorted((data / "miller-nicely").glob("*.tsv"))}
-    simulated = simulated_panel([2, 4, 8, 16, 40], [0.3, 0.6, 0.85, 0.95], [0.06, 0.2], 0.1, 15)
-    return real_ears(data, TUNED_SNRS) | tables | public_panel() | simulated
-
-
-def fresh_panel(data: Path) -> Panel:
-    """Cases that no constant was fitted to: other poolings, other studies, other test sizes."""
-    panel = real_ears(data, FRESH_SNRS)
+def published(data: Path) -> Panel:
+    panel = {path.stem: matrix(cmcore.read_trials(path)) for path in sorted((data / "miller-nicely").glob("*.tsv"))}
     panel["Cutler et al., 22 consonants"] = matrix(cmcore.read_trials(data / "as-saved" / "percentages.tsv"))
     tokens = cmcore.read_trials(
         data / "as-saved" / "token-percentages.tsv", values="percent", token_rows="{stimulus}_{}"
@@ -87,11 +80,24 @@ def fresh_panel(data: Path) -> Panel:
     panel["Trevino & Allen, 14 consonants"] = matrix(tokens)
     for condition, words in cmcore.read_trials(data / "as-saved" / "words.csv").groupby("condition"):
         panel[f"Havill & Roberts, 8 words, {condition}"] = matrix(words)
+    return panel
+
+
+def main_panel(data: Path) -> Panel:
+    panel = real_ears(data, TUNED_SNRS) | published(data) | public_panel()
     random = np.random.default_rng(2026)
-    for size in (8, 12, 24):
-        for blur in (0.08, 0.15, 0.3):
-            panel[f"simulated vowels, {size}, blur {blur}"] = distances(random, size, blur)
+    for size, blur in itertools.product((8, 12, 24), (0.08, 0.15, 0.3)):
+        panel[f"simulated vowels, {size}, blur {blur}"] = distances(random, size, blur)
+    panel |= simulated_panel([2, 4, 8, 16, 40], [0.3, 0.6, 0.85, 0.95], [0.06, 0.2], 0.1, 15)
+    panel |= simulated_panel([36], [0.4, 0.7, 0.8, 0.92], [0.08, 0.16], 0.08, 17)
     return panel | simulated_panel([3, 6, 12, 22, 32], [0.45, 0.75, 0.9], [0.1, 0.25], 0.15, 16)
+
+
+def fresh_panel(data: Path) -> Panel:
+    """Cases that no constant was fitted to: other poolings, another study, other test sizes."""
+    study = {"Wang & Bilger, 16 consonants": matrix(cmcore.read_trials(data / "wang-bilger" / "table6.csv"))}
+    simulated = simulated_panel([5, 9, 18, 26, 38], [0.5, 0.65, 0.8, 0.93], [0.07, 0.14], 0.12, 18)
+    return real_ears(data, FRESH_SNRS) | study | simulated
 
 
 def _collapsings(truth: pd.DataFrame) -> dict[str, tuple[np.ndarray, np.ndarray]]:

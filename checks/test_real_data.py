@@ -88,8 +88,7 @@ def test_plsi_and_kmeans_fit_as_well_as_scikit_learn(data):
 
 def test_the_it_estimate_meets_its_targets_on_real_ears(data):
     results = judge(real_ears(data, TUNED_SNRS), TRIALS, 400)
-    assert set(misses("main, real ears", results)) <= {"main, real ears: width"}  # docs/estimate.md gives the reason
-    assert results["width"].mean() <= 4.5 * results["rmse"].mean()
+    assert not list(misses("main, real ears", results))
 
 
 def test_each_real_patient_gets_a_report_against_the_others(command, data, tmp_path):

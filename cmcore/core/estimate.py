@@ -13,16 +13,16 @@ from cmcore.core.batching import Counts, Matrix, for_each_matrix, nan_unless
 from cmcore.core.binomial import tail_probability
 from cmcore.core.information import sent_and_lost, total_entropy
 from cmcore.core.jackknife import jackknife_transfer
-from cmcore.core.row_model import Posterior, posterior
+from cmcore.core.row_model import posterior
 from cmcore.core.thin_errors import SHARES, thinness
 
 # These were chosen on the main panel of benchmarks/accuracy.py, which checks them on a fresh one.
-_FADING = 3.5  # how fast the row model's weight falls as cells fill
-_FOR_A_GUESSER = 0.6  # how much of the remaining weight the model takes when the rows are alike
-_THIN_CORRECTION = 0.8
-_SCEPTICAL_PRIOR, _SCEPTICAL_TEMPER = -3.3 * (SHARES > 0), 5
-_SAMPLING, _CHANCE = 0.84, 6.0  # multiples of two variances
-_CORRECTION_ERROR, _LOWERING_ERROR = 0.13, 0.8  # standard errors, as shares of two corrections
+_FADING = 1.27  # how fast the row model's weight falls as cells fill
+_MOST_RESPONSES = 17  # that count as a row's cells, since a sound in a larger set has no more neighbours
+_THIN_CORRECTION = 0.81
+_SCEPTICAL_PRIOR, _SCEPTICAL_TEMPER = -2.7 * (SHARES > 0), 7.3
+_SAMPLING, _CHANCE = 0.8, 3.5  # multiples of two variances
+_CORRECTION_ERROR, _LOWERING_ERROR = 0.105, 0.83  # standard errors, as shares of two corrections
 _HALVINGS = 21
 _COST = 8  # working values for each cell
 
@@ -61,7 +61,10 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     sent, model, thin = total_entropy(rows), posterior(counts), thinness(counts)
     modelled, jackknife = divide(rows.sum() * model.information, sent), jackknife_transfer(counts)
     plain = jnp.where(jnp.isnan(jackknife.value), modelled, jackknife.value)
-    weight = _model_weight(counts, model)
+    stimuli, responses = (rows > 0).sum(), (counts.sum(0) > 0).sum()
+    # The jackknife needs no help once cells are well filled.
+    fill = divide(rows.sum(), stimuli * jnp.minimum(responses, _MOST_RESPONSES))
+    weight = 1 / (1 + _FADING * fill) ** 2
     clustered = weight * modelled + (1 - weight) * plain
     # An estimate for each share of thin errors. The model has made part of that correction, so the two do not add.
     lowered = jnp.minimum(clustered, plain - _THIN_CORRECTION * divide(thin.excess, sent))
@@ -74,11 +77,15 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     strays = (counts.sum(0) - counts.max(0)).sum()  # the trials to remove for a perfect matrix
     value = jnp.where(strays == 0, 1, jnp.clip((convinced * candidates).sum(), 0, 1))
 
-    chances, spread = jax.nn.softmax(thin.log_likelihood), _spread(rows[:, None] * model.probabilities)
+    chances = jax.nn.softmax(thin.log_likelihood)
+    # The model steadies the value, so far as errors are not thin.
+    spread = _spread(rows[:, None] * model.probabilities) * (1 - weight * (1 - SHARES.astype(counts.dtype)))
+    by_chance = _CHANCE * jnp.sqrt(jnp.maximum((stimuli - 1) * (responses - 1), 1).astype(counts.dtype))
 
     def chance_below(truths: Float[Array, " 2"]) -> Float[Array, " 2"]:
         truth = truths[:, None]
-        sampling = _SAMPLING * spread * truth * (1 - truth) + _CHANCE * divide(1 - truth, sent) ** 2
+        at_the_ends = by_chance * divide(1 - truth, sent) ** 2 + divide(truth, sent) ** 2
+        sampling = _SAMPLING * spread * truth * (1 - truth) + at_the_ends
         correcting = (_CORRECTION_ERROR * corrections) ** 2 + (truth > candidates) * (_LOWERING_ERROR * lowering) ** 2
         error = jnp.sqrt(sampling + correcting + 1e-14)
         return (chances * ndtr((truth - candidates) / error)).sum(1)
@@ -88,14 +95,6 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     # One stray answer is no evidence against a perfect listener.
     high = jnp.where(strays <= 1, 1, high)
     return nan_unless((sent > 0) & (tail > 0), Estimate(value, jnp.minimum(low, value), jnp.maximum(high, value)))
-
-
-def _model_weight(counts: Matrix, model: Posterior) -> Float[Array, ""]:
-    """The jackknife needs no help once cells are well filled. It is at its worst for a guesser among many sounds."""
-    stimuli, responses = (counts.sum(1) > 0).sum(), (counts.sum(0) > 0).sum()
-    weight = 1 / (1 + _FADING * divide(counts.sum(), stimuli * responses))
-    many = 1 - (2 / jnp.maximum(responses, 2)) ** 2
-    return weight + (1 - weight) * many * model.alike * _FOR_A_GUESSER
 
 
 def _spread(smoothed: Matrix) -> Float[Array, ""]:

@@ -18,14 +18,14 @@ from cmcore.core.arithmetic import proportions, surprise
 from cmcore.core.batching import Matrix
 from cmcore.core.gamma import digamma, log_rising_and_digamma
 
-_PLAIN = [(0.0, beta) for beta in np.geomspace(0.05, 5000, 11)]
-_FAVOURING = [(ratio * beta, beta) for ratio in (0.5, 2, 8, 50) for beta in (0.3, 1, 3, 10, 30)]
+_BETAS = (0.08, 0.3, 1, 3, 10, 30, 150, 700, 5000)
+_PLAIN = [(0.0, beta) for beta in _BETAS]
+_FAVOURING = [(ratio * beta, beta) for ratio in (0.7, 4, 35) for beta in _BETAS[1:6]]
 # Half of the prior goes to each list.
 _LOG_PRIOR = {pair: -np.log(len(pairs)) for pairs in (_PLAIN, _FAVOURING) for pair in pairs}
-# Models are visited by β, with α = 0 first, since the others reuse its terms. Where that is no model, it has no weight.
-_VISITS = sorted({*_LOG_PRIOR, *((0.0, beta) for _, beta in _FAVOURING)}, key=lambda pair: pair[::-1])
-_BETAS, _OWN_BETA = np.unique([beta for _, beta in _VISITS], return_inverse=True)
-_ALIKE_FROM = 100  # β
+# Models are visited by β, with α = 0 first, since the others reuse its terms.
+_VISITS = sorted(_LOG_PRIOR, key=lambda pair: pair[::-1])
+_OWN_BETA = np.array([_BETAS.index(beta) for _, beta in _VISITS])
 
 
 class Posterior(eqx.Module):
@@ -33,7 +33,6 @@ class Posterior(eqx.Module):
 
     probabilities: Float[Array, "stimuli responses"]
     information: Float[Array, ""]
-    alike: Float[Array, ""]  # the probability that the rows are nearly the same
 
 
 class _Terms(NamedTuple):
@@ -49,13 +48,12 @@ class _Moments(NamedTuple):
     entropy: Float[Array, " stimuli"]
     mean: Matrix
     square: Matrix
-    alike: Float[Array, ""]
 
 
 def posterior(counts: Matrix) -> Posterior:
     """Averages over the models, each weighted by how well it predicts the counts."""
     shared = jax.vmap(_shared_distribution, (None, 0))(counts, jnp.asarray(_BETAS, counts.dtype))
-    models = jnp.asarray([(*pair, _LOG_PRIOR.get(pair, -np.inf)) for pair in _VISITS], counts.dtype)
+    models = jnp.asarray([(*pair, _LOG_PRIOR[pair]) for pair in _VISITS], counts.dtype)
 
     def visit(state: tuple[_Terms, Any, _Moments], model: tuple[Array, Any]) -> tuple[Any, None]:
         (plain, log_total, moments), ((alpha, beta, log_prior), own_beta) = state, model
@@ -69,8 +67,8 @@ def posterior(counts: Matrix) -> Posterior:
         return (plain, jnp.logaddexp(log_total, log_weight), moments), None
 
     empty = jnp.zeros_like(counts)
-    start = _Terms(empty, empty), jnp.finfo(counts.dtype).min, _Moments(empty[:, 0], empty, empty, empty[0, 0])
-    entropy, mean, square, alike = jax.lax.scan(visit, start, (models, _OWN_BETA))[0][2]
+    start = _Terms(empty, empty), jnp.finfo(counts.dtype).min, _Moments(empty[:, 0], empty, empty)
+    entropy, mean, square = jax.lax.scan(visit, start, (models, _OWN_BETA))[0][2]
 
     # Each response's overall share is taken as the Beta variable with the right mean and variance.
     shares = proportions(counts.sum(1))
@@ -78,7 +76,7 @@ def posterior(counts: Matrix) -> Posterior:
     variance = (shares[:, None] ** 2 * (square - mean**2)).sum(0)
     size = jnp.maximum(overall * (1 - overall) / jnp.maximum(variance, 1e-12) - 1, 1e-3)
     response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum()
-    return Posterior(mean, response_entropy - (shares * entropy).sum(), alike)
+    return Posterior(mean, response_entropy - (shares * entropy).sum())
 
 
 def _shared_distribution(counts: Matrix, beta: Float[Array, ""]) -> Float[Array, " responses"]:
@@ -114,5 +112,4 @@ def _fit(
     entropy = psi - jnp.where(used, plain.entropy + favourite * (favoured.entropy - plain.entropy), 0).sum(1) / size
     mean = (weight + favourite * alpha) * (1 / size)[:, None]
     square = (weight * (weight + 1) + favourite * alpha * (2 * weight + alpha + 1)) * (1 / (size * (size + 1)))[:, None]
-    alike = (beta > _ALIKE_FROM).astype(counts.dtype)
-    return jnp.where(trials > 0, rows, 0).sum(), _Moments(entropy, mean, square, alike)
+    return jnp.where(trials > 0, rows, 0).sum(), _Moments(entropy, mean, square)

@@ -46,11 +46,38 @@ def test_errors_that_never_repeat_are_judged_thin_and_those_that_do_are_not():
     assert thin_errors.thinness(jax.numpy.asarray(repeated)).log_likelihood.argmax() == 0
 
 
+def test_unevenness_is_pearsons_statistic_for_one_rate_in_all_rows():
+    errors, chances = np.array([1.0, 4, 2, 5, 0]), np.array([9.0, 9, 4, 19, 0])
+    pearson = stats.chi2_contingency([errors[:4], (chances - errors)[:4]])
+    found = thin_errors.unevenness(*jax.numpy.asarray([errors, chances]))
+    assert found == pytest.approx((pearson.statistic - pearson.dof) / np.sqrt(2 * pearson.dof), abs=1e-5)
+
+
+def test_errors_that_crowd_into_a_few_rows_are_not_judged_thin():
+    spread = 8 * np.eye(16) + np.roll(np.eye(16), 1, 1) + np.roll(np.eye(16), 2, 1)
+    crowded = np.diag([2.0] * 4 + [10] * 12)
+    crowded[:4, 8:] = 1
+    assert (spread == 1).sum() == (crowded == 1).sum()
+    assert thin_errors.thinness(jax.numpy.asarray(spread)).log_likelihood.argmax() == 4
+    crowded_odds, spread_odds = (
+        np.ptp(thin_errors.thinness(jax.numpy.asarray(counts)).log_likelihood) for counts in (crowded, spread)
+    )
+    assert crowded_odds < spread_odds - 10
+
+
 @pytest.mark.parametrize("trials", [5, 10, 50])
 def test_even_errors_among_40_sounds_are_covered(trials):
     truth = np.where(np.eye(40), 0.85, 0.15 / 39)
     result = cmcore.estimate_it(np.random.default_rng(0).multinomial(trials, truth, (200, 40)))
     value = cmcore.information_transfer(truth)
+    assert ((result.low <= value) & (value <= result.high)).mean() >= 0.85
+
+
+def test_errors_among_the_neighbours_of_40_sounds_are_covered():
+    random = np.random.default_rng(0)
+    places = random.random((40, 2))
+    truth = special.softmax(-((places[:, None] - places) ** 2).sum(-1) / (2 * 0.08**2), axis=1)
+    result, value = cmcore.estimate_it(random.multinomial(5, truth, (200, 40))), cmcore.information_transfer(truth)
     assert ((result.low <= value) & (value <= result.high)).mean() >= 0.85
 
 

@@ -61,7 +61,7 @@ SAYS = {
     ],
     "error_curves": ["Correct (%) flat", "Correct (%) aid a R b R c R"],
     "condition_scatter": ["Correct (%), flat", "Correct (%), aid a R b R c R"],
-    "audibility": ["a token in one ear in quiet", "Of 36, 36 were audible"],
+    "audibility": ["a token in one ear in quiet", "Audible: 36 of 36"],
     "arrows": ["no error ↓↓ ↓↑ ↑↓ ↑↑ tied", "Share (%) 0 22 0 11 0 67"],  # p moves in 6 pairs of 18
     "token_differences": ["m b p", "mean score over ears in quiet"],
     "angles": ["From flat to aid, the mean changed by −9.2°"],

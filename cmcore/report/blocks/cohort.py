@@ -168,8 +168,7 @@ def _audibility(block: blocks.Audibility, context: Context) -> View:
         else tr("Each point is a sound in one ear {where}, and equal points coincide.", where=where)
     )
     counts = tr(
-        "Of {all}, {audible} were audible, {inaudible} had scattered responses or none, and {undetermined} were "
-        "undetermined.",
+        "Audible: {audible} of {all}. With scattered responses or none: {inaudible}. Undetermined: {undetermined}.",
         all=len(rows),
         **{state: states.get(state, 0) for state in ("audible", "inaudible", "undetermined")},
     )
