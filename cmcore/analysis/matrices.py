@@ -21,7 +21,7 @@ from cmcore.errors import InputError, option
 
 _SIDES = np.array([3, 6, 18, 26, 42, 64, 128, 256, 512, 1024])
 _CELLS_IN_MEMORY = 2**24
-_CHUNKS_A_TASK, _MOST_THREADS = 4, 8
+_MOST_THREADS = 8
 
 
 def devices_for(device: str | None) -> tuple[jax.Device, ...]:
@@ -106,7 +106,7 @@ def run(
     devices = devices_for(device)
     on_cpu, arrays = devices[0].platform == "cpu", (dense, *others)
     chunk = max(1, (cpu_cells if on_cpu else 2**21) // dense[0].size)
-    step = _CHUNKS_A_TASK * chunk * len(devices)
+    step = chunk * len(devices)
     if not on_cpu or len(dense) <= step:
         return across_devices(kernel, *arrays, devices=devices, chunk=chunk)
 
