@@ -11,7 +11,7 @@ import cmcore
 from cmcore.spec.model import BLOCKS
 from tests.listeners import ROOT, audiogram, patient
 
-CASES = ROOT / "tests" / "report" / "cases"
+CASES = ROOT / "checks" / "cases"
 
 
 @pytest.fixture

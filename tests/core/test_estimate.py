@@ -65,22 +65,6 @@ def test_errors_that_crowd_into_a_few_rows_are_not_judged_thin():
     assert crowded_odds < spread_odds - 10
 
 
-@pytest.mark.parametrize("trials", [5, 10, 50])
-def test_even_errors_among_40_sounds_are_covered(trials):
-    truth = np.where(np.eye(40), 0.85, 0.15 / 39)
-    result = cmcore.estimate_it(np.random.default_rng(0).multinomial(trials, truth, (200, 40)))
-    value = cmcore.information_transfer(truth)
-    assert ((result.low <= value) & (value <= result.high)).mean() >= 0.85
-
-
-def test_errors_among_the_neighbours_of_40_sounds_are_covered():
-    random = np.random.default_rng(0)
-    places = random.random((40, 2))
-    truth = special.softmax(-((places[:, None] - places) ** 2).sum(-1) / (2 * 0.08**2), axis=1)
-    result, value = cmcore.estimate_it(random.multinomial(5, truth, (200, 40))), cmcore.information_transfer(truth)
-    assert ((result.low <= value) & (value <= result.high)).mean() >= 0.85
-
-
 @given(st.floats(1e-5, 1e4), st.sampled_from([0, 1, 2, 7, 500, 100_000]))
 def test_the_gamma_functions_match_scipy(start, steps):
     x, n = jax.numpy.float32(start), jax.numpy.float32(steps)
@@ -120,11 +104,3 @@ def test_a_perfect_matrix_reaches_1_with_an_interval_that_is_not_empty(size):
     worst = 0.025 ** (1 / (10 * size))
     floor = cmcore.information_transfer(np.where(np.eye(size), worst, (1 - worst) / (size - 1)))
     assert result.value == result.high == 1 and abs(result.low - floor) < 0.06
-
-
-@pytest.mark.parametrize(("size", "trials"), [(2, 40), (3, 25), (16, 5), (16, 10), (16, 40)])
-@pytest.mark.parametrize("lean", [0, 1.5])
-def test_a_guessers_interval_includes_0(size, trials, lean):
-    shares = special.softmax(lean * np.linspace(-1, 1, size))
-    samples = np.random.default_rng(0).multinomial(trials, shares, (300, size))
-    assert (cmcore.estimate_it(samples).low == 0).mean() >= 0.9

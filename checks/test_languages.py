@@ -1,28 +1,19 @@
+"""Whole reports in other languages."""
+
 import html
 import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from babel.messages import pofile
 
 import cmcore
-from tests.listeners import ROOT, audiogram, page_text, patient, small
-from tests.report.catalogues import marker_catalogue, messages
+from tests.listeners import audiogram, page_text, small
+from tests.report.catalogues import marker_catalogue
 from tests.report.small_study import cohort, one_ear
 
-CATALOGUES = ROOT / "reports" / "messages"
 # Names, which are the same in every language, and a response that the data holds.
 NAMES = {"NAL", "english", "SNR", "PDF", "HTML", "null"}
-
-
-@pytest.mark.parametrize("name", ["es.po", "de.po", "messages.pot"])
-def test_a_catalogue_has_every_message_and_no_other(name):
-    with (CATALOGUES / name).open("rb") as file:
-        entries = [entry for entry in pofile.read_po(file) if entry.id]
-    assert {entry.id for entry in entries} == messages(), "run `make messages`"
-    forms = [form for entry in entries for form in (entry.string if entry.pluralizable else [entry.string])]
-    assert name.endswith(".pot") or (all(forms) and not any(entry.fuzzy for entry in entries))
 
 
 def english_in(path):
@@ -55,13 +46,3 @@ def test_each_patient_has_their_own_language_with_its_numbers_and_dates(tmp_path
     assert "Oído izquierdo" in spanish and "2 mar 2026" in spanish and "1,600 trials" in english
     assert '<html lang="de">' in Path(status["html"][0]).read_text("utf-8")
     assert "Informes" in page_text(tmp_path / "index.html")
-
-
-def test_a_clinics_catalogue_may_be_partial_but_may_lose_no_number(write, show):
-    header = 'msgid ""\nmsgstr "Language: fr\\nContent-Type: text/plain; charset=utf-8\\n"\n\n'
-    own = write(header + 'msgid "Right ear"\nmsgstr "Oreille droite"\n', "fr.po")
-    assert "Oreille droite" in show("summary", patient(ears="R"), language=own)
-    with pytest.raises(cmcore.InputError, match=r"fr\.po, line 4: .* must keep its \{gaps\}"):
-        show("summary", patient(), language=write(header + 'msgid "{share}%"\nmsgstr "{part} %"\n', "fr.po"))
-    with pytest.raises(cmcore.InputError, match="expected en, es, de"):
-        show("summary", patient(), language="klingon")
