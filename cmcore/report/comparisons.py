@@ -161,6 +161,8 @@ def _scores(comparison: pd.DataFrame) -> str:
         if part.stimuli < sounds:
             text = tr("{scores} on only {some} of the {all} sounds", scores=text, some=part.stimuli, all=sounds)
         texts.append(f"{text}, {outcome(part)}" if len(parts) > 1 else text)
+    if counts_words(whole_ear(comparison)):  # two lists share no item
+        return tr("Scores: {scores}.", scores="; ".join(texts))
     return tr("On what both share: {scores}.", scores="; ".join(texts))
 
 

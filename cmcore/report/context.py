@@ -142,6 +142,12 @@ class Context:
         """Rows for a chart, in which each condition keeps one look through the report."""
         return frame.assign(condition=pd.Categorical(frame["condition"], self.conditions()))
 
+    def tests_of_sounds(self) -> list[Row]:
+        """Those of `tests` with results for sounds, which words marked only right or wrong do not give."""
+        if not (found := [test for test in self.tests() if len(self.rows("stimuli", test))]):
+            raise NotApplicable(tr("there are no sounds to analyse"))
+        return found
+
     def tests(self) -> list[Row]:
         """The headline row of `information` for each ear and condition.
 

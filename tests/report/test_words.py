@@ -7,6 +7,13 @@ LIST = pd.DataFrame(
 )
 
 
+def test_a_score_with_no_answers_written_is_not_said_to_have_no_errors(show):
+    totals = pd.DataFrame({"score": ["112 of 140", "70 of 140"], "test": "AzBio", "date": ["2026-01-05", "2026-03-02"]})
+    text = show("findings, hardest_sounds, consistency, entropy_chart", totals)
+    assert "Hardest sounds, Misheard or guessed, H(Pe) chart (there are no sounds to analyse)" in text
+    assert "Scores: 80% to 50%." in text and "both share" not in text
+
+
 def test_the_blocks_give_the_scores_the_unknown_answers_and_each_missed_phoneme(show, tmp_path):
     sentences = pd.DataFrame({"stimulus": ["We left at noon."], "response": ["we left at moon"], "test": "short"})
     total = pd.DataFrame({"score": ["112 of 140"], "test": "AzBio"})

@@ -101,7 +101,7 @@ def _heat_map(block: HeatMap, context: Context) -> View:
 @view.register
 def _hardest(block: HardestSounds, context: Context) -> View:
     tables, unusual = [], False
-    for test in context.tests():
+    for test in context.tests_of_sounds():
         confusions, rows = records(context.rows("confusions", test)), []
         for row in sentences.hardest(context.rows("stimuli", test), block.count):
             errors = sentences.wrong_responses(confusions, row.stimulus)[:3]
@@ -146,7 +146,7 @@ def _some(sounds: list[str]) -> str:
 
 @view.register
 def _consistency(block: Consistency, context: Context) -> View:
-    found = [(context.label(test), " ".join(_kinds_of_error(context, test))) for test in context.tests()]
+    found = [(context.label(test), " ".join(_kinds_of_error(context, test))) for test in context.tests_of_sounds()]
     if not any(text for _, text in found):
         raise NotApplicable(tr("no counted sound was missed half the time"))
     return {
@@ -190,12 +190,10 @@ def judged_rows(tokens: pd.DataFrame, stimuli: pd.DataFrame) -> tuple[pd.DataFra
 
 @view.register
 def _entropy_chart(block: EntropyChart, context: Context) -> View:
-    tests = context.tests()
+    tests = context.tests_of_sounds()
     rows, unit = judged_rows(
         *(pd.concat([context.rows(name, test) for test in tests]) for name in ("tokens", "stimuli"))
     )
-    if rows.empty:
-        raise NotApplicable(tr("no trials pass the block's filter"))
     ears = list(by_ear(rows))
     panels = [partial(plots.entropy_chart, context.ordered(own), names="stimulus") for _, own in ears]
     titles = [
