@@ -63,10 +63,12 @@ class Cells:
         """The rows between two blank ones. Without the first, Arrow would drop a byte order mark from a cell."""
         names = [str(number) for number in range(self.width)]
         has_quotes = b'"' in data
+        # Where a piece ends between a quoted \r and its \n, Arrow loses the \n.
+        piece_size = len(data) if has_quotes and b"\r" in data else _PIECE_SIZE
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=_PIECE_SIZE),
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=piece_size),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
                 ),

@@ -63,6 +63,14 @@ def test_many_cells_of_several_lines_are_not_taken_for_one_open_quote(write, mon
     assert len(read_trials(write("stimulus,response,notes\n" + row * 100))) == 100
 
 
+@pytest.mark.parametrize("piece_size", range(30, 42))
+def test_a_line_break_in_a_cell_is_whole_wherever_a_piece_ends(piece_size, monkeypatch):
+    monkeypatch.setattr("cmcore.files.text_cells._PIECE_SIZE", piece_size)
+    cells = Cells(",", 2, lambda _: None)
+    cells.add(b'p,"one\r\ntwo"\n' * 20)
+    assert cells.frame()[1].tolist() == ["one\r\ntwo"] * 20
+
+
 def test_a_last_cell_of_two_lines_is_not_taken_for_a_cut(write):
     assert len(read_trials(write("stimulus,response,a,notes\n" + "p,p,1,\n" * 3 + 't,t,1,"one\ntwo, three"'))) == 4
 
