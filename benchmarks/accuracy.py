@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from benchmarks.docs import DOCS, markdown, rewrite
 from benchmarks.panel import Panel, fresh_panel, judge, main_panel
 
-TRIALS = [5, 10, 20, 50, 200]
+TRIALS, REPLICATIONS = [5, 10, 20, 50, 200], 1000
 # For real ears, in points of IT. From 20 trials a row, bias is under half a point and RMSE about the jackknife's.
 MOST_BIAS, MOST_ERROR = {5: 1.5, 10: 0.65}, {5: 5.1, 10: 3.45}
 
@@ -75,7 +75,7 @@ def draw(results: pd.DataFrame) -> Figure:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--replications", type=int, default=1000)
+    parser.add_argument("--replications", type=int, default=REPLICATIONS)
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     results = {

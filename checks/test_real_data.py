@@ -7,7 +7,7 @@ import pytest
 
 import cmcore
 from benchmarks import peers
-from benchmarks.accuracy import TRIALS, misses
+from benchmarks.accuracy import REPLICATIONS, TRIALS, misses
 from benchmarks.core import token_counts
 from benchmarks.panel import TUNED_SNRS, judge, real_ears
 from tests.listeners import page_text, pdf_pages
@@ -87,7 +87,7 @@ def test_plsi_and_kmeans_fit_as_well_as_scikit_learn(data):
 
 
 def test_the_it_estimate_meets_its_targets_on_real_ears(data):
-    results = judge(real_ears(data, TUNED_SNRS), TRIALS, 400)
+    results = judge(real_ears(data, TUNED_SNRS), TRIALS, REPLICATIONS)
     assert not list(misses("main, real ears", results))
 
 
