@@ -10,7 +10,7 @@ from cmcore.files.headers import begins_with
 from cmcore.program import Program, fitting, starred
 from cmcore.sounds.spelling import MISSING_VALUES
 from cmcore.tables.selection import Selection
-from cmcore.tables.table import Table, paired, recode
+from cmcore.tables.table import Table, recode
 
 
 def keep_trials(table: Table, program: Program, selection: Selection) -> None:
@@ -46,13 +46,8 @@ def _columns(table: Table, patterns: Iterable[str]) -> list[str]:
     ]
 
 
-def _groups(table: Table, names: list[str], rows: np.ndarray | slice = np.s_[:]) -> np.ndarray:
-    """A number for each of some rows, which is the same where those columns are."""
-    groups = np.zeros(len(table.cells), np.int64)[rows]
-    for name in names:
-        column = table.cells[name].cat
-        groups = pd.factorize(paired(groups, column.codes.to_numpy()[rows], len(column.categories)))[0]
-    return groups
+def _groups(table: Table, names: list[str]) -> np.ndarray:
+    return table.cells.groupby(names, observed=True).ngroup().to_numpy() if names else np.zeros(len(table.cells), int)
 
 
 def _loops(table: Table, patterns: list[str]) -> pd.Categorical:
@@ -91,7 +86,7 @@ def _one_row_a_trial(
 
 def _in_scored_zones(table: Table, program: Program, answers: np.ndarray, trial: np.ndarray) -> np.ndarray:
     """Where a trial also asks for a rating or the like, only the zones whose answers are like the stimuli count."""
-    zones = _groups(table, _columns(table, program.zones), answers)
+    zones = _groups(table, _columns(table, program.zones))[answers]
     if pd.Series(zones).groupby(trial[answers]).nunique().max() in (1, np.nan) or not answers.any():
         return answers
     stimuli = " ".join(map(str, table.values("stimulus"))).casefold()

@@ -53,7 +53,9 @@ class Cells:
         for row in reader:
             rows.append(row)
             starts.append(reader.line_num)
-        if rows := rows if even_if_open else rows[:-1]:
+        if not even_if_open:
+            rows.pop()  # the blank row, or the open one that swallowed it
+        if rows:
             self.width = max([1, *map(len, rows)])
             self.check_width(self.width)
             self._append(list(_ragged(rows, self.width)))
