@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from cmcore.files.headers import begins_with
 from cmcore.program import Program, fitting, starred
 from cmcore.sounds.spelling import MISSING_VALUES
 from cmcore.tables.selection import Selection
-from cmcore.tables.table import Table, recode
+from cmcore.tables.table import Table, for_each_row, holds, paired, recode
 
 
 def keep_trials(table: Table, program: Program, selection: Selection) -> None:
@@ -22,10 +23,10 @@ def keep_trials(table: Table, program: Program, selection: Selection) -> None:
     answers = is_trial.copy()
     for heading, patterns in program.trials.items():
         for name in _columns(table, [heading]):
-            texts = table.cells[name].cat.categories.tolist()
-            answers &= table.cells[name].isin(fitting("|".join(patterns), texts)).to_numpy()
+            wanted = fitting("|".join(patterns), map(str, table.values(name)))
+            answers &= table.cells[name].isin(wanted).to_numpy()
     # A block in which nobody ever answers holds examples or instructions.
-    blocks = _groups(table, [*_columns(table, program.blocks if not loops else []), *(["loop"] if loops else [])])
+    blocks = _groups(table, ["loop"] if loops else _columns(table, program.blocks))
     answered = answers & _filled(table.cells["response"])
     if answered.any():
         is_trial &= np.isin(blocks, blocks[answered])
@@ -36,18 +37,21 @@ def keep_trials(table: Table, program: Program, selection: Selection) -> None:
 
 
 def _filled(column: pd.Series) -> np.ndarray:
-    return (column != "").to_numpy(copy=True)
+    return ~holds(column, "")
 
 
 def _columns(table: Table, patterns: Iterable[str]) -> list[str]:
     """The table's names for the columns whose headings fit some patterns."""
-    return [
-        name for pattern in patterns for name, (_, heading) in table.headings.items() if fitting(pattern, [heading])
-    ]
+    either = "|".join(patterns)
+    return [name for name, (_, heading) in table.headings.items() if fitting(either, [heading])]
 
 
 def _groups(table: Table, names: list[str]) -> np.ndarray:
-    return table.cells.groupby(names, observed=True).ngroup().to_numpy() if names else np.zeros(len(table.cells), int)
+    """A number for each row, shared by the rows that are alike in some columns."""
+    groups = np.zeros(len(table.cells), np.int64)
+    for codes, cells in map(table.distinct, names):
+        groups = pd.factorize(paired(groups, codes, len(cells)))[0]
+    return groups
 
 
 def _loops(table: Table, patterns: list[str]) -> pd.Categorical:
@@ -72,8 +76,10 @@ def _one_row_a_trial(
     trial[order] = starts.cumsum()
 
     answers = _in_scored_zones(table, program, is_trial & answers, trial)
-    unfinished = pd.Series(trial).groupby(people).max()
-    silent = is_trial & ~np.isin(trial, trial[answers]) & ~np.isin(trial, unfinished)
+    is_last = np.diff(people[order], append=-2) != 0
+    settled = np.zeros(len(trial) + 1, bool)
+    settled[trial[answers]] = settled[trial[order[is_last]]] = True
+    silent = is_trial & ~settled[trial]
     rows = np.flatnonzero(answers | silent)
     first = np.zeros(len(trial), bool)
     first[rows[np.unique(trial[rows], return_index=True)[1]]] = True
@@ -86,8 +92,9 @@ def _one_row_a_trial(
 
 def _in_scored_zones(table: Table, program: Program, answers: np.ndarray, trial: np.ndarray) -> np.ndarray:
     """Where a trial also asks for a rating or the like, only the zones whose answers are like the stimuli count."""
-    zones = _groups(table, _columns(table, program.zones))[answers]
-    if pd.Series(zones).groupby(trial[answers]).nunique().max() in (1, np.nan) or not answers.any():
+    names = _columns(table, program.zones)
+    zones = _groups(replace(table, cells=table.cells.loc[answers, names]), names)
+    if not zones.any() or pd.Series(zones).groupby(trial[answers]).nunique().max() == 1:
         return answers
     stimuli = " ".join(map(str, table.values("stimulus"))).casefold()
     known = {*stimuli.split(), *re.split(r"[\W_]+", stimuli)} - {"", *MISSING_VALUES}
@@ -100,13 +107,13 @@ def _in_scored_zones(table: Table, program: Program, answers: np.ndarray, trial:
 
 def one_day_a_sitting(table: Table) -> None:
     """Takes the time off dates that are written row by row. A test that runs past midnight keeps the day it began."""
-    if "date" not in table.cells or len(table.cells["date"].cat.categories) < 3:
+    if "date" not in table.cells:
         return
     stamps, people = table.cells["date"], table.distinct("patient")[0]
-    # Seconds do not matter, and without them there are far fewer texts to take apart.
-    whole = stamps.cat.categories
-    minutes = whole.str[:16].where(whole.str.match(r"[\d/.-]{1,10}[ T]\d\d?:\d\d"), whole)
-    stamps = pd.Series(recode(stamps.cat.codes.to_numpy(), minutes))
+    is_new = _begins_a_minute(stamps, people)
+    if is_new.sum() < 2:
+        return
+    stamps, people = stamps[is_new].astype("category").cat.remove_unused_categories(), people[is_new]
     texts = stamps.cat.categories.str.replace(r"^([\d/.-]+)[ T]\d\d?:\d\d.*", r"\1", regex=True)
     days = pd.Series(recode(stamps.cat.codes.to_numpy(), texts))
     late, early = (pd.Series(begins_with(stamps, rf"[\d/.-]+[ T]{hour}:")) for hour in ("23", "0?0"))
@@ -114,4 +121,12 @@ def one_day_a_sitting(table: Table) -> None:
     changed = day != day.groupby(people).shift()
     past_midnight = early & late.groupby(people).shift(fill_value=False)
     began = day.where(changed & ~past_midnight).groupby(people).ffill()
-    table.cells["date"] = recode(began.fillna(day).to_numpy(int), days.cat.categories)
+    table.cells["date"] = recode(began.fillna(day).to_numpy(int)[is_new.cumsum() - 1], days.cat.categories)
+
+
+def _begins_a_minute(stamps: pd.Series, people: np.ndarray) -> np.ndarray:
+    """The rows to take apart. Each of the others differs from the one before in its seconds at most."""
+    starts = for_each_row(stamps, lambda texts: pd.factorize(texts.str[:16])[0])
+    is_new = (np.diff(people, prepend=-2) != 0) | (np.diff(starts, prepend=-1) != 0)
+    only_seconds_follow = begins_with(stamps[is_new], r"[\d/.-]{1,10}[ T]\d\d?:\d\d|.{0,15}$").all()
+    return is_new | ~only_seconds_follow

@@ -12,7 +12,7 @@ from cmcore.errors import Faults, listed, quoted
 from cmcore.files.remarks import states_a_key
 from cmcore.files.sheets import Sheet, column_letters
 from cmcore.roles import candidates, name_columns
-from cmcore.tables.table import Table, holds, look_up
+from cmcore.tables.table import Table, for_each_row, holds
 
 _CELLS_SEARCHED = 200_000  # for a header that is too far down
 
@@ -88,8 +88,7 @@ def table_below(
 
 
 def begins_with(column: pd.Series, pattern: str) -> np.ndarray:
-    matching = np.asarray(column.cat.categories.str.match(pattern, case=False), bool)
-    return look_up(matching, column.cat.codes.to_numpy()) if matching.any() else np.zeros(len(column), bool)
+    return for_each_row(column, lambda texts: texts.str.match(pattern, case=False))
 
 
 def _filled(cells: pd.DataFrame) -> np.ndarray:
@@ -102,14 +101,19 @@ def _filled(cells: pd.DataFrame) -> np.ndarray:
 def body_below(sheet: Sheet, header_row: int) -> pd.DataFrame:
     """The rows under a header, without blank ones and repeats of the header."""
     body = sheet.cells.iloc[header_row + 1 :]
-    repeated = np.ones(len(body), bool)
-    for (_, column), heading in zip(body.items(), sheet.top[header_row]):
-        if repeated.any():
-            repeated &= holds(column, heading)
+    repeated = _rows_holding(body, sheet.top[header_row])
     for row in body.index[repeated]:
         sheet.note("left out, as a repeat of the header.", row=row)
-    keep = (_filled(body) > 0) & ~repeated
+    keep = ~_rows_holding(body, [""] * body.shape[1]) & ~repeated
     return body if keep.all() else body[keep]
+
+
+def _rows_holding(cells: pd.DataFrame, texts: Sequence[str]) -> np.ndarray:
+    found = np.ones(len(cells), bool)
+    for (_, column), text in zip(cells.items(), texts):
+        if found.any():
+            found &= holds(column, text)
+    return found
 
 
 def _shapes(body: pd.DataFrame, first_column: int) -> Shapes:

@@ -11,7 +11,7 @@ import pandas as pd
 from cmcore import limits
 from cmcore.errors import InputError, quoted
 from cmcore.program import Program
-from cmcore.tables.table import Origin
+from cmcore.tables.table import Origin, for_each_row
 from cmcore.tables.values import Cell, as_text
 
 UNSAVED = "#UNSAVED!"  # stands for a formula that has no saved value
@@ -20,7 +20,7 @@ _BROKEN = re.compile(r"#(N/A|[A-Z][A-Z/0_]+[!?]|GETTING_DATA)|Err:\d{3}|#{4,}")
 
 
 class Sheet(Origin):
-    """Categorical text, with rows and columns numbered from 0 as in the file."""
+    """Text, with rows and columns numbered from 0 as in the file. A column is categorical if that saves work."""
 
     def __init__(
         self,
@@ -54,8 +54,8 @@ class Sheet(Origin):
 
     def rows(self, numbers: Sequence[int]) -> list[list[str]]:
         places = np.array(numbers, int)
-        columns = (own.cat.categories.take(own.cat.codes.to_numpy()[places]) for _, own in self.cells.items())
-        return [list(row) for row in zip(*(column.to_numpy(object) for column in columns))] if len(places) else []
+        columns = (own.array.take(places).tolist() for _, own in self.cells.items())
+        return [list(row) for row in zip(*columns)]
 
     def at(self, row: int) -> str:
         if self.places:
@@ -83,9 +83,7 @@ class Sheet(Origin):
         """For each row, the line breaks inside the cells of earlier rows."""
         breaks = np.zeros(len(self.cells), np.int64)
         for _, column in self.cells.items():
-            within = column.cat.categories.str.count("\n").to_numpy()
-            if within.any():
-                breaks += within[column.cat.codes.to_numpy()]
+            breaks += for_each_row(column, lambda texts: texts.str.count("\n"))
         return breaks.cumsum() - breaks
 
 

@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import IO, AnyStr, BinaryIO
@@ -66,10 +67,13 @@ def _survey(file: BinaryIO, ending: bytes) -> tuple[int, str, bytes]:
     """A file's number of lines, its SHA-256, and its first lines that are not ASCII, which tell its encoding."""
     file.seek(0)
     lines, digest, telling = 0, hashlib.sha256(), b""
-    for block in _blocks(file):
-        lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(ending)))  # faster than block.count
-        digest.update(block)
-        telling = telling or (b"" if block.isascii() else block)
+    with ThreadPoolExecutor(1) as thread:
+        hashing = thread.submit(digest.update, b"")
+        for block in _blocks(file):
+            hashing.result()
+            hashing = thread.submit(digest.update, block)
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(ending)))  # faster than block.count
+            telling = telling or (b"" if block.isascii() else block)
     return lines, digest.hexdigest(), telling
 
 
@@ -82,12 +86,13 @@ def _blocks(file: IO[AnyStr]) -> Iterator[AnyStr]:
 def _fill(cells: Cells, blocks: Iterator[bytes], *, from_r: bool) -> str | None:
     """Adds the rows of blocks of UTF-8. Returns what is wrong with the last row added, if the text ends badly."""
     waiting, latest = b"", [b"", b""]
-    for block in itertools.chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks):
+    first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    for block, columns in cells.parsed_ahead(itertools.chain([first], blocks)):
         if b"\0" in block:
             raise UnicodeError
         lines = waiting + block
         lines = _with_missing_marked(lines.decode(), cells.delimiter).encode() if from_r else lines
-        waiting = cells.add(lines)
+        waiting = cells.add(lines, columns if lines == block else None)
         if len(waiting) > limits.QUOTED_BYTES:
             break
         if len(waiting) < len(lines):

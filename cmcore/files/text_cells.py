@@ -6,8 +6,9 @@ Arrow takes a block whose rows are all alike. Python's `csv`, which is several t
 import csv
 import io
 import itertools
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,14 +16,16 @@ import pandas as pd
 import pyarrow
 import pyarrow.compute
 import pyarrow.csv
+from pandas.api.extensions import ExtensionArray
 
-from cmcore.tables.table import narrowed
+from cmcore.tables.table import look_up, narrowed
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-_PIECE_SIZE = 1_000_000  # the bytes that one thread parses at a time, within the processor's cache
-_TEXT = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
+_THREADS = min(pyarrow.cpu_count(), 8)
+_SAMPLE = 200  # cells
+_LONG = 50_000  # rows
 _Part = tuple[np.ndarray, pyarrow.Array]  # a block's share of a column: a code for each row, and the text of each code
 
 
@@ -40,15 +43,24 @@ class Cells:
         self.rows = 0
         self.columns: list[list[_Part]] = []
 
-    def add(self, lines: bytes, *, even_if_open: bool = False) -> bytes:
+    def parsed_ahead(self, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[_Part] | None]]:
+        """Each block with its columns if it is regular, found on all cores. They hold only if no quote is open."""
+        running: deque[tuple[bytes, Future[list[_Part] | None]]] = deque()
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for block in blocks:
+                running.append((block, threads.submit(self._regular, block)))
+                if len(running) > 2 * _THREADS:
+                    oldest, columns = running.popleft()
+                    yield oldest, columns.result()
+            for block, columns in running:
+                yield block, columns.result()
+
+    def add(self, lines: bytes, columns: list[_Part] | None = None, *, even_if_open: bool = False) -> bytes:
         """Adds whole lines of UTF-8. If they end inside a quote, the lines of that last row are handed back."""
-        # A blank row goes last, and comes out blank only if no quote is open.
-        blank = ("" if lines.endswith(b"\n") else "\n") + self.delimiter * (self.width - 1) + "\n"
-        if pieces := self._regular(b"".join([b"\n", lines, blank.encode()])):
-            for piece in pieces:
-                self._append([_part(column) for column in piece.columns])
+        if columns := columns or self._regular(lines):
+            self._append(columns)
             return b""
-        reader = split_rows(lines.decode() + blank, self.delimiter)
+        reader = split_rows((lines + self._blank_row(lines, self.width)).decode(), self.delimiter)
         rows, starts = [], [0]
         for row in reader:
             rows.append(row)
@@ -61,27 +73,34 @@ class Cells:
             self._append(list(_ragged(rows, self.width)))
         return b"".join(lines.splitlines(keepends=True)[starts[-2] :])
 
-    def _regular(self, data: bytes) -> list[pyarrow.RecordBatch] | None:
-        """The rows between two blank ones. Without the first, Arrow would drop a byte order mark from a cell."""
+    def _blank_row(self, lines: bytes, width: int) -> bytes:
+        """To go after some lines. It comes out blank only if no quote is open."""
+        return (b"" if lines.endswith(b"\n") else b"\n") + self.delimiter.encode() * (width - 1) + b"\n"
+
+    def _regular(self, lines: bytes) -> list[_Part] | None:
+        """The columns, if every row is as wide as the last block was."""
         names = [str(number) for number in range(self.width)]
+        # Without a first row to skip, Arrow would drop a byte order mark from a cell.
+        data = b"".join([b"\n", lines, self._blank_row(lines, len(names))])
         has_quotes = b'"' in data
-        # Where a piece ends between a quoted \r and its \n, Arrow loses the \n.
-        piece_size = len(data) if has_quotes and b"\r" in data else _PIECE_SIZE
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=piece_size),
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(data), use_threads=False),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
                 ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT), check_utf8=not data.isascii()),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pyarrow.string()), check_utf8=not data.isascii()
+                ),
             )
         except pyarrow.ArrowInvalid:
             return None
-        is_open = table.columns[-1][-1].as_py() != ""
-        if is_open or (has_quotes and b' "' in data and any(map(_has_a_quote_after_spaces, table.columns))):
+        if table.columns[-1][-1].as_py() != "":
             return None
-        return table.slice(0, len(table) - 1).to_batches()
+        (rows,) = table.combine_chunks().to_batches()
+        columns = [_encoded(column[:-1]) for column in rows.columns]
+        return None if has_quotes and b' "' in data and any(map(_has_a_quote_after_spaces, columns)) else columns
 
     def _append(self, parts: list[_Part]) -> None:
         rows = len(parts[0][0])
@@ -91,14 +110,20 @@ class Cells:
         self.rows += rows
 
     def frame(self) -> pd.DataFrame:
-        """Gives up the cells, stripped and categorical."""
+        """Gives up the cells, stripped."""
         columns, self.columns = self.columns, []
-        with ThreadPoolExecutor(2) as threads:
+        with ThreadPoolExecutor(_THREADS) as threads:
             return pd.DataFrame(dict(enumerate(threads.map(_joined, columns))), copy=False)
 
 
-def _part(column: pyarrow.DictionaryArray) -> _Part:
-    return narrowed(column.indices.to_numpy(), len(column.dictionary)), column.dictionary
+def _encoded(cells: pyarrow.Array) -> _Part:
+    """Hashing is slow, so it is spared where a block has one text all through, or mostly different ones."""
+    if cells[1:].equals(cells[:-1]):
+        return np.zeros(len(cells), np.int8), cells[:1].dictionary_encode().dictionary
+    if len(cells[:_SAMPLE].unique()) > _SAMPLE / 2:
+        return narrowed(np.arange(len(cells)), len(cells)), cells
+    encoded = cells.dictionary_encode()
+    return narrowed(encoded.indices.to_numpy(), len(encoded.dictionary)), encoded.dictionary
 
 
 def _ragged(rows: list[list[str]], width: int) -> Iterator[_Part]:
@@ -115,22 +140,34 @@ def _ragged(rows: list[list[str]], width: int) -> Iterator[_Part]:
         yield codes, pyarrow.concat_arrays([blank, own.dictionary])
 
 
-def _has_a_quote_after_spaces(column: pyarrow.ChunkedArray) -> bool:
+def _has_a_quote_after_spaces(part: _Part) -> bool:
     """Arrow takes such a quote for a letter."""
-    return any(pyarrow.compute.match_substring_regex(own.dictionary, '^ +"').true_count for own in column.chunks)
+    return bool(pyarrow.compute.match_substring_regex(part[1], '^ +"').true_count)
 
 
 def _blank(rows: int) -> _Part:
     return np.zeros(rows, np.int8), pyarrow.array([""])
 
 
-def _joined(parts: list[_Part]) -> pd.Categorical:
-    """One column, with its texts in order. The parts are used up."""
-    texts = pyarrow.compute.utf8_trim_whitespace(pyarrow.concat_arrays([own for _, own in parts]))
-    ranks = pyarrow.compute.rank(texts, tiebreaker="dense").to_numpy().astype(np.int64) - 1
-    examples = np.empty(ranks.max() + 1, np.int64)
-    examples[ranks] = np.arange(len(ranks))
-    by_block = np.split(narrowed(ranks, len(examples)), np.cumsum([len(own) for _, own in parts])[:-1])
-    codes = np.concatenate([own.take(codes) for own, (codes, _) in zip(by_block, parts)])
+def _joined(parts: list[_Part]) -> ExtensionArray:
+    """One column, as plain text or categorical."""
+    texts = pyarrow.concat_arrays([own.cast(pyarrow.large_string()) for _, own in parts])
+    texts = pyarrow.compute.utf8_trim_whitespace(texts)
+    if _stays_plain(sum(len(codes) for codes, _ in parts), len(texts)):
+        return pd.array(texts.take(_looked_up(np.arange(len(texts)), parts)), dtype="str")
+    encoded = texts.dictionary_encode()
+    codes = _looked_up(narrowed(encoded.indices.to_numpy(), len(encoded.dictionary)), parts)
+    return pd.Categorical.from_codes(codes, pd.Index(encoded.dictionary, dtype="str"), validate=False)
+
+
+def _stays_plain(rows: int, texts: int) -> bool:
+    """To tell apart the texts of a long column of times would take longer than to read the file."""
+    return rows > _LONG and texts > rows / 2
+
+
+def _looked_up(values: np.ndarray, parts: list[_Part]) -> np.ndarray:
+    """A value for each row, given one for each text of each part. The parts are used up."""
+    by_block = np.split(values, np.cumsum([len(own) for _, own in parts])[:-1])
+    found = np.concatenate([look_up(own, codes) for own, (codes, _) in zip(by_block, parts)])
     parts.clear()
-    return pd.Categorical.from_codes(codes, pd.Index(texts.take(examples), dtype="str"), validate=False)
+    return found

@@ -137,9 +137,11 @@ def _check_told_apart(found: list[Keyed], frames: list[pd.DataFrame], faults: Fa
 
 
 def _concatenate(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    columns = {}
+    columns: dict[object, pd.Categorical | np.ndarray] = {}
     for name in dict.fromkeys(name for frame in frames for name in frame):
         parts = [frame[name] if name in frame else recode(np.zeros(len(frame), int), [None]) for frame in frames]
-        categorical = isinstance(parts[0].dtype, pd.CategoricalDtype)
-        columns[name] = pd.api.types.union_categoricals(parts) if categorical else np.concatenate(parts)
+        if any(isinstance(part.dtype, pd.CategoricalDtype | pd.StringDtype) for part in parts):
+            columns[name] = pd.api.types.union_categoricals([pd.Categorical(part) for part in parts])
+        else:
+            columns[name] = np.concatenate(parts)
     return pd.DataFrame(columns, copy=False)

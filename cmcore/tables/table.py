@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from cmcore.errors import Faults, InputError, quoted
 from cmcore.messages import Later
@@ -161,14 +162,23 @@ def recode(codes: np.ndarray, values: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(own, categories, validate=False)
 
 
+def for_each_row(column: pd.Series, measure: Callable[[pd.Index], Any]) -> np.ndarray:
+    """A measure of texts, for a column that has no nulls. If it is categorical, each text is measured once."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return np.array(measure(pd.Index(column)))
+    found = np.asarray(measure(column.cat.categories))
+    return look_up(found, column.cat.codes.to_numpy()) if found.any() else np.zeros(len(column), found.dtype)
+
+
 def holds(column: pd.Series, text: str) -> np.ndarray:
-    """Which rows of a categorical column hold a text. Pandas' `==` would first hash all its texts."""
-    found = np.flatnonzero(column.cat.categories == text)
-    return column.cat.codes.to_numpy() == int(found[0]) if len(found) else np.zeros(len(column), bool)
+    """Which rows hold a text. Pandas' `==` would first hash all the texts of a categorical."""
+    return for_each_row(column, lambda texts: texts == text)
 
 
-def without_blank(column: Any) -> pd.Categorical:
-    """A categorical with its blank as null, and with only the texts that it uses."""
+def without_blank(column: Any) -> ExtensionArray:
+    """Text with its blank as null. A categorical keeps only the texts that it uses."""
+    if not isinstance(column, pd.Categorical):
+        return pd.Series(column).replace("", None).array
     filled = np.append(column.categories != "", False)
     used = in_use(column.codes, len(filled))
     kept = used[filled[used]]

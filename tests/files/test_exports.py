@@ -268,3 +268,22 @@ def test_a_large_file_reads_as_a_small_one_does(ending, encoding, write, monkeyp
     small = read_trials(path)
     monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", 300)
     pd.testing.assert_frame_equal(read_trials(path), small)
+
+
+@pytest.mark.parametrize("name", [name for name in TABLES if not name.endswith(".json")])
+def test_columns_that_are_too_long_to_code_read_as_any_other(name, tmp_path, monkeypatch):
+    options, practice = TABLES[name]
+    rows = rows_of(name)
+    path = saved([rows[len(rows) // 2] | practice, *rows], tmp_path / Path(name).name)
+    coded = read_trials(path, **options)
+    monkeypatch.setattr("cmcore.files.text_cells._stays_plain", lambda *_: True)
+    pd.testing.assert_frame_equal(read_trials(path, **options), coded)
+
+
+def test_a_visit_in_a_long_file_and_in_a_short_one_is_counted_once(write, monkeypatch):
+    header = "patient,stimulus,response,time\n"
+    first, second = ("".join(f"{who},pa,ta,{time or ''}\n" for time in range(30)) for who in "AB")
+    monkeypatch.setattr("cmcore.files.text_cells._LONG", 40)
+    trials = read_trials([write(header + first + second, "all.csv"), write(header + first, "A.csv")])
+    assert trials["patient"].value_counts().to_dict() == {"A": 30, "B": 30}
+    assert trials["time"].isna().sum() == 2

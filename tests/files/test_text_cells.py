@@ -18,7 +18,6 @@ HEAD = "patient,stimulus,response\n" + 'p1,pa,pa\np1,ta,"ta"\n' * 30  # 61 lines
 def any_blocks(request, monkeypatch):
     """With small blocks, the fault also lies past the start, from which the layout is guessed."""
     monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", request.param)
-    monkeypatch.setattr("cmcore.files.text_cells._PIECE_SIZE", max(request.param // 20_000, 16))
     for module in ("text", "opening"):
         monkeypatch.setattr(f"cmcore.files.{module}.START_BYTES", max(request.param, 100))
 
@@ -63,12 +62,11 @@ def test_many_cells_of_several_lines_are_not_taken_for_one_open_quote(write, mon
     assert len(read_trials(write("stimulus,response,notes\n" + row * 100))) == 100
 
 
-@pytest.mark.parametrize("piece_size", range(30, 42))
-def test_a_line_break_in_a_cell_is_whole_wherever_a_piece_ends(piece_size, monkeypatch):
-    monkeypatch.setattr("cmcore.files.text_cells._PIECE_SIZE", piece_size)
-    cells = Cells(",", 2, lambda _: None)
-    cells.add(b'p,"one\r\ntwo"\n' * 20)
-    assert cells.frame()[1].tolist() == ["one\r\ntwo"] * 20
+@pytest.mark.parametrize("block_size", range(30, 42))
+def test_a_line_break_in_a_cell_is_whole_wherever_a_block_ends(write, block_size, monkeypatch):
+    monkeypatch.setattr("cmcore.files.text._BLOCK_SIZE", block_size)
+    sheet = open_book(write('p,"one\r\ntwo"\n' * 20), None).sheets[0]
+    assert sheet.cells[1].tolist() == ["one\r\ntwo"] * 20
 
 
 def test_a_last_cell_of_two_lines_is_not_taken_for_a_cut(write):
