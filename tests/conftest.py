@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from cmcore.cli.startup import compile_quickly
+
 # Compiled kernels are shared between the tests, and with the commands that they start.
 CACHE = Path(__file__).parents[1] / ".pytest_cache" / "kernels"
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(CACHE))
@@ -26,6 +28,11 @@ settings.register_profile(
     "deep", settings.get_profile("quick"), max_examples=1500, derandomize=False, phases=list(Phase)
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_configure():
+    """As for a report. `checks/` and the wheel's tests run fully optimised kernels."""
+    compile_quickly()
 
 
 @pytest.fixture

@@ -9,27 +9,33 @@ from numpy.typing import ArrayLike
 
 from cmcore.tables.wording import is_null
 
+_SPARSEST = 8  # with more possible ids than this for each row, sorting is faster than marking those in use
+
 
 def group_ids(columns: Iterable[ArrayLike], length: int) -> np.ndarray:
     """A number from 0 for each distinct row of some codes (-1 and up), in their sorted order."""
     combined, size = np.zeros(length, np.int64), 1
     for column in map(np.asarray, columns):
-        base = int(column.max(initial=0)) + 2
-        if size * base > 2**62:
-            combined, size = _ranks(combined, size), length
+        lowest, highest = (int(column.min()), int(column.max())) if length else (0, 0)
+        base = highest - lowest + 1
+        if base == 1:
+            continue
+        if size > 1 and size * base > _SPARSEST * length:
+            combined = _ranks(combined, size).astype(np.int64)
+            size = int(combined.max()) + 1
         combined *= base
         combined += column
-        combined += 1
+        combined -= lowest
         size *= base
     return _ranks(combined, size)
 
 
 def _ranks(combined: np.ndarray, size: int) -> np.ndarray:
-    if size > 8 * len(combined):
+    if size > _SPARSEST * len(combined):
         return np.unique(combined, return_inverse=True)[1]
     present = np.zeros(size, bool)
     present[combined] = True
-    return (present.cumsum(dtype=np.int32) - 1)[combined]
+    return (present.cumsum(dtype=np.int32) - 1).take(combined)
 
 
 def ids_by(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -48,7 +54,7 @@ def totals(frame: pd.DataFrame, by: Sequence[str], summed: Sequence[str] = ("cou
     ids = ids_by(frame, by)
     rows = first_rows(ids)
     sums = {name: np.bincount(ids, frame[name].to_numpy(float)).astype(float) for name in summed}
-    return pd.DataFrame({name: frame[name].to_numpy()[rows] for name in by} | sums, copy=False)
+    return pd.DataFrame({name: frame[name].to_numpy().take(rows) for name in by} | sums, copy=False)
 
 
 def sum_within(ids: ArrayLike, values: ArrayLike) -> np.ndarray:

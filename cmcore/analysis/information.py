@@ -169,7 +169,7 @@ def information(study: Study) -> pd.DataFrame:
 
     strata = totals(study.rows, ["key", "patient", "ear", "snr", "sitting", "token"], ("count", "correct"))
     series, block = study.family("snr"), ids_by(strata, ["key", "patient", "ear", "snr"])
-    single = strata.groupby("key")["sitting"].nunique().to_numpy() == 1
+    single = np.bincount(totals(strata, ["key", "sitting"], ())["key"]) == 1
     adaptive = looks_adaptive(series[strata["key"]], block, strata["count"].to_numpy(), strata["correct"].to_numpy())
     flagged = adaptive[series] & single & ~study.proportional
     frame.loc[flagged, "note"] = (frame["note"].astype("str") + "; ").fillna("")[flagged] + uneven_trials(study)

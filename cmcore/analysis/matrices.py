@@ -15,6 +15,7 @@ from cmcore import limits
 from cmcore.analysis.grouping import rank_within
 from cmcore.analysis.traces import kept
 from cmcore.conventions import LEVEL
+from cmcore.core.batching import LANES
 from cmcore.core.binomial import binomial_interval
 from cmcore.core.devices import across_devices
 from cmcore.errors import InputError, option
@@ -97,7 +98,7 @@ class Sparse:
 
 
 def run(
-    kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None, cpu_cells: int = 2**14
+    kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None, cpu_cells: int = 2**15
 ) -> Any:
     """A kernel over padded matrices, in chunks whose size depends on their shape alone.
 
@@ -106,6 +107,7 @@ def run(
     devices = devices_for(device)
     on_cpu, arrays = devices[0].platform == "cpu", (dense, *others)
     chunk = max(1, (cpu_cells if on_cpu else 2**21) // dense[0].size)
+    chunk = chunk // LANES * LANES or chunk
     step = chunk * len(devices)
     if not on_cpu or len(dense) <= step:
         return across_devices(kernel, *arrays, devices=devices, chunk=chunk)

@@ -16,6 +16,7 @@ from cmcore.analysis.tracks import in_tracks
 from cmcore.errors import InputError, option, quoted
 from cmcore.roles import DETAILS, KEYS, TRIAL_COLUMNS, TRIAL_ROLES, find_column
 from cmcore.tables.schemas import conform, load_schema
+from cmcore.tables.table import look_up, narrowed
 from cmcore.tables.trials import as_names
 from cmcore.tables.wording import snr_tick
 
@@ -97,9 +98,9 @@ class Study:
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.values[name] = column.cat.categories.sort_values()
             order = np.append(self.values[name].get_indexer(column.cat.categories), -1)
-            return order.astype(column.cat.codes.to_numpy().dtype)[column.cat.codes]
+            return look_up(narrowed(order, len(order)), column.cat.codes.to_numpy())
         codes, self.values[name] = pd.factorize(column, sort=True)
-        return codes.astype(np.min_scalar_type(-len(self.values[name]) - 1))
+        return narrowed(codes, len(self.values[name]))
 
     def _tracked(self, codes: dict[str, np.ndarray]) -> np.ndarray:
         names = [name for name in dict.fromkeys([*KEYS, *self.by]) if name not in ("snr", "sitting")]

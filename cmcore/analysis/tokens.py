@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jaxtyping import Array
+from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
 
 from cmcore.analysis.grouping import first_rows, ids_by, totals
 from cmcore.analysis.matrices import Sparse, padded, padded_side, run
@@ -37,6 +39,10 @@ def angle_to_correct(score: Any) -> Any:
     return np.degrees(np.arccos(np.sqrt(score)))
 
 
+def _texts(texts: Any, codes: ArrayLike) -> ExtensionArray:
+    return pd.array(texts, dtype="str").take(np.asarray(codes))
+
+
 def _rows(study: Study, unit: str) -> pd.DataFrame:
     frame, cells = scores(study, study.rows, ["key", unit]), totals(study.rows, ["key", unit, "response"])
     frame = scores_of_items(study, frame) if isinstance(study, PhonemeStudy) else frame
@@ -51,8 +57,9 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     for keys, dense in sparse.batches(heights, padded_side(np.maximum(sparse.extent(sparse.column), 18))):
         own = np.isin(key, keys)
         judged_rows = run(_judge, dense, study.key_digests[keys], device=study.settings.device, cpu_cells=2**16)
+        places = np.searchsorted(keys, key[own]), row[own]
         for name, values in judged_rows.items():
-            measures[name][own] = values[np.searchsorted(keys, key[own]), row[own]]
+            measures[name][own] = values[places]
     frame = frame.assign(
         **measures, no_response_share=(np.bincount(owner, cells["count"] * silent) / frame["total"]).clip(0, 1)
     )
@@ -65,23 +72,24 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
     frame.loc[~judged, "p_value"] = np.nan
     frame.loc[study.proportional[key], "scatter"] = np.nan
     inaudible = judged & ((frame["scatter"] > _AUDIBLE_BITS) | (frame["no_response_share"] > 0.5))
+    verdicts = np.select([inaudible, frame["p_value"] <= LEVEL], [0, 1], 2)
     return frame.assign(
         error=1 - frame["score"],
         error_low=1 - frame["score_high"],
         error_high=1 - frame["score_low"],
         angle_degrees=angle_to_correct(frame["score"]),
-        audibility=np.select([inaudible, frame["p_value"] <= LEVEL], ["inaudible", "audible"], "undetermined"),
+        audibility=_texts(["inaudible", "audible", "undetermined"], verdicts),
     )
 
 
 @patient_table
 def tokens(study: Study) -> pd.DataFrame:
     frame = _rows(study, "token")
-    stimuli = study.labels[study.token_stimulus[frame["token"]]]
-    return study.table(frame.assign(stimulus=stimuli, token=study.token_names[frame["token"]]), "tokens")
+    stimuli, names = (_texts(own, frame["token"]) for own in (study.labels[study.token_stimulus], study.token_names))
+    return study.table(frame.assign(stimulus=stimuli, token=names), "tokens")
 
 
 @patient_table
 def stimuli(study: Study) -> pd.DataFrame:
     frame = _rows(study, "stimulus")
-    return study.table(frame.assign(stimulus=study.labels[frame["stimulus"]]), "stimuli")
+    return study.table(frame.assign(stimulus=_texts(study.labels, frame["stimulus"])), "stimuli")

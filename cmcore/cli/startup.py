@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +62,19 @@ def repair_when_damaged(folder: Path) -> None:
     warnings.showwarning = repair  # type: ignore[assignment]
 
 
+def compile_quickly() -> None:
+    """Halves the time that kernels take to compile, and lets them run a little slower."""
+    flags = ["--xla_backend_optimization_level=1"]
+    if version("jaxlib").startswith("0.10."):  # later releases lack this flag, and abort on one that they do not know
+        flags.append("--xla_cpu_use_fusion_emitters=false")
+    os.environ.setdefault("XLA_FLAGS", " ".join(flags))
+
+
 def prepare() -> None:
     use_compilation_cache()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of a GPU that others share
     if sys.argv[1:2] in (["report"], ["demo"]):  # a report's kernels take longer to compile than to run
-        os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
+        compile_quickly()
     # Loading libraries and laying out pages make millions of objects. Collecting them as often as Python
     # does by default, and once more on the way out, takes a third of a short run.
     gc.set_threshold(100_000)

@@ -34,8 +34,8 @@ def consistency_p_value(
     everything = edges[-1] + silent.sum()
 
     keys = fold_in(words, jnp.arange(_LONGEST + 1))
-    before = jnp.arange(_LONGEST, dtype=answers.dtype)
-    gains = jnp.log1p(before) + before * surprise(before, before + 1)  # in x ln x, from one more
+    before = jnp.maximum(jnp.arange(_LONGEST + 1, dtype=answers.dtype) - 1, 0)
+    gains = jnp.log1p(before) + before * surprise(before, before + 1)  # in x ln x, on reaching each count
 
     def draw(trial: Array | int) -> Array:
         return uniforms(keys[:, trial], jnp.arange(DRAWS)) * everything
@@ -43,15 +43,17 @@ def consistency_p_value(
     def add_trial(done: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
         drawn, counts, sum_x_ln_x, as_low = state
         chosen = (edges[:-1, None] <= drawn) & (drawn < edges[1:, None])  # nothing, for a no-response
-        sum_x_ln_x += gains[jnp.where(chosen, counts, 0).sum(0).astype(int)]
+        counts += chosen
+        sum_x_ln_x += gains[jnp.where(chosen, counts, 0).max(0)]
         n = (done + 1).astype(answers.dtype)
         entropy = (jnp.log(n) - sum_x_ln_x / n) / math.log(2)
         as_low = jax.lax.cond((trials == n).any(), tally, lambda _, __, as_low: as_low, n, entropy, as_low)
-        return draw(done + 1), counts + chosen, sum_x_ln_x, as_low
+        return draw(done + 1), counts, sum_x_ln_x, as_low
 
     def tally(n: Array, entropy: Array, as_low: Array) -> Array:
         return jnp.where(trials == n, (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1), as_low)
 
-    start = draw(0), jnp.zeros((answers.shape[1], DRAWS), answers.dtype), jnp.zeros(DRAWS, answers.dtype), 0 * observed
+    nothing = jnp.zeros((answers.shape[1], DRAWS), jnp.uint8)  # which holds `_LONGEST`
+    start = draw(0), nothing, jnp.zeros(DRAWS, answers.dtype), 0 * observed
     *_, as_low = jax.lax.fori_loop(0, trials.max().astype(int), add_trial, start)
     return (1 + as_low) / (1 + DRAWS)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import equinox as eqx
@@ -19,6 +20,7 @@ Values = Real[ArrayLike, "..."] | list[Any] | tuple[Any, ...]
 # Values that one step of a batch holds at once: about a CPU's cache, or enough to fill a GPU.
 _CPU_STEP = 2**18
 _GPU_STEP = 2**26
+LANES = 32  # the values that a CPU takes in one turn of a loop. It takes any remainder one by one
 
 
 def are_counts(counts: Float[Array, "*shape"], *, whole: bool = False) -> Bool[Array, "*shape"]:
@@ -55,6 +57,30 @@ def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) ->
     filled = jax.tree.map(lambda part: jnp.concatenate([part, part[:spare]]) if spare else part, items)
     results = jax.lax.map(function, filled, batch_size=step if step > 1 else None)
     return jax.tree.map(lambda part: part[:length], results)
+
+
+def batch_last(function: Callable[[Any], Result]) -> Callable[[Any], Result]:
+    """For a function whose arrays may all have a last axis more. Under `vmap`, a long batch is moved there.
+
+    A processor works along the last axis, and a matrix's rows are too short to keep it busy.
+    """
+    mapped = jax.custom_batching.custom_vmap(function)
+
+    @mapped.def_vmap
+    def over_batch(size: int, is_batched: list[Any], arrays: Any) -> tuple[Result, Any]:
+        arrays = jax.tree.map(lambda part, own: part if own else jax.lax.broadcast(part, [size]), arrays, is_batched[0])
+        axis = 0 if size < LANES else -1
+        batched = jax.vmap(function) if axis == 0 else function
+        result = _moved(batched(_moved(arrays, 0, axis)), axis, 0)
+        return result, jax.tree.map(lambda _: True, result)
+
+    differentiable = jax.custom_jvp(mapped)  # JAX cannot differentiate backwards through `custom_vmap`
+    differentiable.defjvp(partial(jax.jvp, function))
+    return differentiable
+
+
+def _moved(arrays: Result, axis: int, place: int) -> Result:
+    return jax.tree.map(lambda part: jnp.moveaxis(part, axis, place), arrays)
 
 
 def for_each_matrix(

@@ -5,16 +5,17 @@ from collections.abc import Callable
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from cmcore.core.arithmetic import divide, proportions
-from cmcore.core.batching import Counts, Matrix, are_counts, for_each_matrix, map_in_steps
+from cmcore.core.batching import Counts, Matrix, are_counts, batch_last, for_each_matrix, map_in_steps
 from cmcore.core.conversion import as_float
 from cmcore.core.information import raw_transfer, total_entropy
 from cmcore.core.sampling import draw_matrices
 
-_LOG_T, _STEP = np.linspace(-28, 3, 48, retstep=True)
+_COST = 8  # working values for each cell
+_NODES = 32
+_LAST_NODE = 3  # ln t, past which e^−t leaves nothing
 
 
 class Bootstrap(eqx.Module):
@@ -38,7 +39,7 @@ def bootstrap_it(counts: Counts) -> Bootstrap:
         >>> print(f"{cmcore.bootstrap_it([[3, 1], [0, 4]]).value:.2f}")
         0.48
     """
-    return for_each_matrix(_bootstrap_it, counts, whole=True, cost=len(_LOG_T))
+    return for_each_matrix(_bootstrap_it, counts, whole=True, cost=_COST)
 
 
 def expected_it(truth: Counts, trials_per_row: int | Array) -> Float[Array, "*batch"]:
@@ -55,7 +56,7 @@ def expected_it(truth: Counts, trials_per_row: int | Array) -> Float[Array, "*ba
         >>> print(f"{cmcore.expected_it([[1, 1], [1, 1]], 1):.2f}")
         0.50
     """
-    return for_each_matrix(_expected_it_of_truth, truth, as_float(trials_per_row), cost=len(_LOG_T))
+    return for_each_matrix(_expected_it_of_truth, truth, as_float(trials_per_row), cost=_COST)
 
 
 def bootstrap(
@@ -92,33 +93,52 @@ def _bootstrap(counts: Matrix, statistic: Callable[[Array], Array], key: PRNGKey
 
 def _bootstrap_it(counts: Matrix) -> Bootstrap:
     raw = raw_transfer(counts)
-    bias = _expected_it(proportions(counts), counts.sum(1)) - raw
+    bias = _expected_it(counts) - raw
     return Bootstrap(raw - bias, raw, bias)
 
 
 def _expected_it_of_truth(truth: Matrix, trials: Float[Array, ""]) -> Float[Array, ""]:
-    expected = _expected_it(proportions(truth), jnp.where(truth.sum(1) > 0, trials, 0))
-    return jnp.where(are_counts(trials, whole=True), expected, jnp.nan)
+    return jnp.where(are_counts(trials, whole=True), _expected_it(trials * proportions(truth)), jnp.nan)
 
 
-def _expected_it(probabilities: Matrix, trials: Float[Array, " stimuli"]) -> Float[Array, ""]:
-    """1 − E[Σ g(column) − Σ g(cell)] / N·H(S), where g(x) = x ln x.
+def _expected_it(means: Matrix) -> Float[Array, ""]:
+    sent = total_entropy(means.sum(1))
+    return jnp.where(sent > 0, 1 - divide(_expected_loss(means), sent), jnp.nan)
+
+
+@batch_last
+def _expected_loss(means: Float[Array, "stimuli responses *batch"]) -> Float[Array, "*batch"]:
+    """E[Σ g(column) − Σ g(cell)], where g(x) = x ln x, for multinomial rows with these means.
 
     For a count X with generating function G, E[g(X)] = ∫ e^−t (E[X] − G′(e^−t)) dt / t. A cell is
     binomial and a column is a sum of binomials. Their two integrands are subtracted by hand, which
     leaves a positive term for each cell.
     """
-    t = np.exp(_LOG_T)
-    decay, weights = (jnp.asarray(part, trials.dtype) for part in (np.expm1(-t), _STEP * np.exp(-t)))
-    n, means = trials[:, None, None], trials[:, None] * probabilities
-    floor = -1 + jnp.finfo(trials.dtype).eps
-    one_trial = jnp.log1p(jnp.maximum(probabilities[..., None] * decay, floor))
-    cell = n * one_trial
-    # The rest of a column is summed afresh for its largest cell, where subtracting would cancel.
-    largest = (jnp.arange(len(trials))[:, None] == means.argmax(0))[..., None]
-    small = jnp.where(largest, 0, cell).sum(0)
-    rest = jnp.where(largest, small, cell.sum(0) - cell)
-    integrand = jnp.exp(jnp.maximum(n - 1, 0) * one_trial) * -jnp.expm1(rest)
-    lost = (means * (integrand * weights).sum(-1)).sum()
-    sent = total_entropy(trials)
-    return jnp.where(sent > 0, 1 - divide(lost, sent), jnp.nan)
+    trials = means.sum(1, keepdims=True)
+    probabilities, floor = divide(means, trials), -1 + jnp.finfo(means.dtype).eps
+    largest = jax.nn.one_hot(means.argmax(0), len(means), dtype=bool, axis=0)
+
+    def add_node(integral: Array, node: tuple[Array, Array]) -> tuple[Array, None]:
+        decay, weight = node
+        one_trial = jnp.log1p(jnp.maximum(probabilities * decay, floor))
+        cell = trials * one_trial
+        # The rest of a column is summed afresh for its largest cell, where subtracting would cancel.
+        rest = jnp.where(largest, jnp.where(largest, 0, cell).sum(0), cell.sum(0) - cell)
+        return integral - weight * jnp.exp(cell - one_trial) * jnp.expm1(rest), None
+
+    t, weights = _nodes(jax.lax.stop_gradient(means.sum(0).max(0)))
+    integral, _ = jax.lax.scan(add_node, jnp.zeros_like(means), (jnp.expm1(-t), weights))
+    return (means * integral).sum((0, 1))
+
+
+def _nodes(most: Float[Array, "*batch"]) -> tuple[Float[Array, " nodes *batch"], Float[Array, " nodes *batch"]]:
+    """The t and the weights of ∫ e^−t f(t) dt / t, where f fades once t is below 1 / `most`.
+
+    It is the trapezium rule in ln t, with the nodes ever further apart down there.
+    """
+    bend = -jnp.log(jnp.maximum(most, 1)) - 1.5
+    step = (_LAST_NODE - (bend - 2.5)) / (_NODES - 1)
+    places = _LAST_NODE - jax.lax.broadcasted_iota(most.dtype, (_NODES, *most.shape), 0) * step
+    stretch = jnp.exp(bend - places)
+    t = jnp.exp(places - stretch)
+    return t, step * (1 + stretch) * jnp.exp(-t)

@@ -1,6 +1,6 @@
 """The recommended estimate of information transfer, with an interval (docs/estimate.md)."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -9,7 +9,7 @@ from jax.scipy.special import ndtr
 from jaxtyping import Array, Float
 
 from cmcore.core.arithmetic import divide, surprise
-from cmcore.core.batching import Counts, Matrix, for_each_matrix, nan_unless
+from cmcore.core.batching import Counts, Matrix, batch_last, for_each_matrix, nan_unless
 from cmcore.core.binomial import tail_probability
 from cmcore.core.information import sent_and_lost, total_entropy
 from cmcore.core.jackknife import jackknife_transfer
@@ -33,6 +33,19 @@ class Estimate(eqx.Module):
     value: Float[Array, "..."]
     low: Float[Array, "..."]
     high: Float[Array, "..."]
+
+
+class _Doubt(NamedTuple):
+    """For each of `SHARES`, its chance, its estimate, and the parts of that estimate's variance."""
+
+    chances: Float[Array, " shares *batch"]
+    candidates: Float[Array, " shares *batch"]
+    sampling: Float[Array, " shares *batch"]  # times IT·(1 − IT)
+    at_zero: Float[Array, "*batch"]  # times (1 − IT)²
+    at_one: Float[Array, "*batch"]  # times IT²
+    correcting: Float[Array, " shares *batch"]
+    lowering: Float[Array, " shares *batch"]  # where the truth is above the estimate
+    tail: Float[Array, "*batch"]
 
 
 def estimate_it(counts: Counts, confidence: float | Array = 0.95) -> Estimate:
@@ -77,20 +90,20 @@ def _estimate_it(counts: Matrix, tail: Float[Array, ""]) -> Estimate:
     strays = (counts.sum(0) - counts.max(0)).sum()  # the trials to remove for a perfect matrix
     value = jnp.where(strays == 0, 1, jnp.clip((convinced * candidates).sum(), 0, 1))
 
-    chances = jax.nn.softmax(thin.log_likelihood)
     # The model steadies the value, so far as errors are not thin.
     spread = _spread(rows[:, None] * model.probabilities) * (1 - weight * (1 - SHARES.astype(counts.dtype)))
     by_chance = _CHANCE * jnp.sqrt(jnp.maximum((stimuli - 1) * (responses - 1), 1).astype(counts.dtype))
-
-    def chance_below(truths: Float[Array, " 2"]) -> Float[Array, " 2"]:
-        truth = truths[:, None]
-        at_the_ends = by_chance * divide(1 - truth, sent) ** 2 + divide(truth, sent) ** 2
-        sampling = _SAMPLING * spread * truth * (1 - truth) + at_the_ends
-        correcting = (_CORRECTION_ERROR * corrections) ** 2 + (truth > candidates) * (_LOWERING_ERROR * lowering) ** 2
-        error = jnp.sqrt(sampling + correcting + 1e-14)
-        return (chances * ndtr((truth - candidates) / error)).sum(1)
-
-    low, high = _bounds(chance_below, jnp.stack([tail, 1 - tail]).astype(counts.dtype))
+    doubt = _Doubt(
+        chances=jax.nn.softmax(thin.log_likelihood),
+        candidates=candidates,
+        sampling=_SAMPLING * spread,
+        at_zero=by_chance * divide(1.0, sent) ** 2,
+        at_one=divide(1.0, sent) ** 2,
+        correcting=(_CORRECTION_ERROR * corrections) ** 2,
+        lowering=(_LOWERING_ERROR * lowering) ** 2,
+        tail=tail.astype(counts.dtype),
+    )
+    low, high = _bounds(doubt)
     low = jnp.where(strays == 0, jnp.minimum(low, _least_if_flawless(rows, tail)), low)
     # One stray answer is no evidence against a perfect listener.
     high = jnp.where(strays <= 1, 1, high)
@@ -117,12 +130,22 @@ def _least_if_flawless(rows: Float[Array, " stimuli"], tail: Float[Array, ""]) -
     return jnp.maximum(1 - divide(lost, total_entropy(rows)), 0).astype(rows.dtype)
 
 
-def _bounds(rising: Callable[[Array], Array], targets: Float[Array, " 2"]) -> tuple[Array, Array]:
-    """Where a rising function on 0 to 1 meets two targets, by bisection. Each is rounded outwards."""
+def _chance_below(truths: Float[Array, " 2 *batch"], doubt: _Doubt) -> Float[Array, " 2 *batch"]:
+    truth = truths[:, None]
+    sampling = doubt.sampling * truth * (1 - truth) + doubt.at_zero * (1 - truth) ** 2 + doubt.at_one * truth**2
+    correcting = doubt.correcting + (truth > doubt.candidates) * doubt.lowering
+    error = jnp.sqrt(sampling + correcting + 1e-14)
+    return (doubt.chances * ndtr((truth - doubt.candidates) / error)).sum(1)
+
+
+@batch_last
+def _bounds(doubt: _Doubt) -> tuple[Array, Array]:
+    """The truths with one tail below and above them, by bisection. Each is rounded outwards."""
+    targets = jnp.stack([doubt.tail, 1 - doubt.tail])
 
     def halve(_: Array, ends: tuple[Array, Array]) -> tuple[Array, Array]:
         middle = (ends[0] + ends[1]) / 2
-        short = rising(middle) < targets
+        short = _chance_below(middle, doubt) < targets
         return jnp.where(short, middle, ends[0]), jnp.where(short, ends[1], middle)
 
     below, above = jax.lax.fori_loop(0, _HALVINGS, halve, (jnp.zeros_like(targets), jnp.ones_like(targets)))

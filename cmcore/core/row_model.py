@@ -3,6 +3,8 @@
 A row is drawn from Dirichlet(β·q + α·e): scatter around a distribution q that all rows share,
 plus a weight α on one favourite response e. The favourite is unknown and is summed over, so the
 model never looks at the diagonal. So are α and β, over a fixed list of pairs.
+
+Every array here may have a last axis more, for a batch of matrices.
 """
 
 from functools import partial
@@ -14,8 +16,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from cmcore.core.arithmetic import proportions, surprise
-from cmcore.core.batching import Matrix
+from cmcore.core.arithmetic import divide, surprise
+from cmcore.core.batching import batch_last
 from cmcore.core.gamma import digamma, log_rising_and_digamma
 
 _BETAS = (0.08, 0.3, 1, 3, 10, 30, 150, 700, 5000)
@@ -26,31 +28,35 @@ _LOG_PRIOR = {pair: -np.log(len(pairs)) for pairs in (_PLAIN, _FAVOURING) for pa
 # Models are visited by β, with α = 0 first, since the others reuse its terms.
 _VISITS = sorted(_LOG_PRIOR, key=lambda pair: pair[::-1])
 _OWN_BETA = np.array([_BETAS.index(beta) for _, beta in _VISITS])
+Cells = Float[Array, "stimuli responses *batch"]
+Rows = Float[Array, "stimuli *batch"]
+Columns = Float[Array, "responses *batch"]
 
 
 class Posterior(eqx.Module):
     """Posterior means of each row's probabilities, and of the mutual information in nats."""
 
-    probabilities: Float[Array, "stimuli responses"]
-    information: Float[Array, ""]
+    probabilities: Float[Array, "..."]
+    information: Float[Array, "..."]
 
 
 class _Terms(NamedTuple):
     """Each cell's term of the log evidence, and of the entropy."""
 
-    evidence: Matrix
-    entropy: Matrix
+    evidence: Cells
+    entropy: Cells
 
 
 class _Moments(NamedTuple):
     """Each row's expected entropy, probabilities and their squares."""
 
-    entropy: Float[Array, " stimuli"]
-    mean: Matrix
-    square: Matrix
+    entropy: Rows
+    mean: Cells
+    square: Cells
 
 
-def posterior(counts: Matrix) -> Posterior:
+@batch_last
+def posterior(counts: Cells) -> Posterior:
     """Averages over the models, each weighted by how well it predicts the counts."""
     shared = jax.vmap(_shared_distribution, (None, 0))(counts, jnp.asarray(_BETAS, counts.dtype))
     models = jnp.asarray([(*pair, _LOG_PRIOR[pair]) for pair in _VISITS], counts.dtype)
@@ -67,37 +73,42 @@ def posterior(counts: Matrix) -> Posterior:
         return (plain, jnp.logaddexp(log_total, log_weight), moments), None
 
     empty = jnp.zeros_like(counts)
-    start = _Terms(empty, empty), jnp.finfo(counts.dtype).min, _Moments(empty[:, 0], empty, empty)
+    lowest = jnp.full_like(empty[0, 0], jnp.finfo(counts.dtype).min)
+    start = _Terms(empty, empty), lowest, _Moments(empty[:, 0], empty, empty)
     entropy, mean, square = jax.lax.scan(visit, start, (models, _OWN_BETA))[0][2]
 
     # Each response's overall share is taken as the Beta variable with the right mean and variance.
-    shares = proportions(counts.sum(1))
+    shares = _shares(counts.sum(1))
     overall = (shares[:, None] * mean).sum(0)
     variance = (shares[:, None] ** 2 * (square - mean**2)).sum(0)
     size = jnp.maximum(overall * (1 - overall) / jnp.maximum(variance, 1e-12) - 1, 1e-3)
-    response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum()
-    return Posterior(mean, response_entropy - (shares * entropy).sum())
+    response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum(0)
+    return Posterior(mean, response_entropy - (shares * entropy).sum(0))
 
 
-def _shared_distribution(counts: Matrix, beta: Float[Array, ""]) -> Float[Array, " responses"]:
+def _shares(totals: Array) -> Array:
+    return divide(totals, totals.sum(0))
+
+
+def _shared_distribution(counts: Cells, beta: Float[Array, ""]) -> Columns:
     """q, from the number of times that the rows can be expected to have drawn each response afresh.
 
     With a large β every trial is a fresh draw, and q follows the column totals. With a small one,
     repeats within a row say nothing about q. Each response that occurs gets one draw more.
     """
-    prior = beta * proportions(counts.sum(0))
+    prior = beta * _shares(counts.sum(0))
     fresh = jnp.where(counts > 0, 1 + prior * surprise(prior + 0.5, prior + jnp.maximum(counts - 0.5, 0.5)), 0)
-    return proportions(fresh.sum(0) + (prior > 0))
+    return _shares(fresh.sum(0) + (prior > 0))
 
 
-def _cell_terms(counts: Matrix, prior: Float[Array, " responses"]) -> _Terms:
+def _cell_terms(counts: Cells, prior: Columns) -> _Terms:
     evidence, psi = log_rising_and_digamma(jnp.where(prior > 0, prior, 1), counts)
     return _Terms(evidence, (counts + prior) * psi)
 
 
 def _fit(
-    counts: Matrix, alpha: Array, beta: Array, shared: Array, plain: _Terms, favoured: _Terms
-) -> tuple[Float[Array, ""], _Moments]:
+    counts: Cells, alpha: Array, beta: Array, shared: Columns, plain: _Terms, favoured: _Terms
+) -> tuple[Float[Array, "*batch"], _Moments]:
     """One model's log evidence and moments, from each cell's terms without α and with it."""
     used, trials = shared > 0, counts.sum(1)
     if_favourite = jnp.where(used, jnp.log(jnp.where(used, shared, 1)), -jnp.inf) + favoured.evidence - plain.evidence
@@ -112,4 +123,4 @@ def _fit(
     entropy = psi - jnp.where(used, plain.entropy + favourite * (favoured.entropy - plain.entropy), 0).sum(1) / size
     mean = (weight + favourite * alpha) * (1 / size)[:, None]
     square = (weight * (weight + 1) + favourite * alpha * (2 * weight + alpha + 1)) * (1 / (size * (size + 1)))[:, None]
-    return jnp.where(trials > 0, rows, 0).sum(), _Moments(entropy, mean, square)
+    return jnp.where(trials > 0, rows, 0).sum(0), _Moments(entropy, mean, square)
