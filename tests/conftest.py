@@ -31,8 +31,11 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 def pytest_configure():
-    """As for a report. `checks/` and the wheel's tests run fully optimised kernels."""
-    compile_quickly()
+    compile_quickly()  # `checks/`, and the core's tests on the wheel, run fully optimised kernels
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection goes through all the libraries again
 
 
 @pytest.fixture
