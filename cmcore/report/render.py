@@ -4,15 +4,17 @@ matplotlib and WeasyPrint load on first use, so the process that hands out the j
 """
 
 import hashlib
+import io
 import threading
 from collections.abc import Sequence
+from functools import cache
 
 import jinja2
 
 from cmcore.errors import InputError, RenderError
 from cmcore.messages import speaking
 from cmcore.report.job import Job, Rendered, Summary
-from cmcore.report.pdf import fonts, to_pdf, weasyprint
+from cmcore.report.pdf import to_pdf, weasyprint
 from cmcore.spec.blocks import Findings
 
 INDEX_NEEDS = ("information", "changes", "visit_changes", "threshold_changes", "visit_threshold_changes")
@@ -26,13 +28,17 @@ def check_formats(formats: Sequence[str]) -> None:
         weasyprint()
 
 
-def load_libraries(formats: Sequence[str]) -> None:
-    """Lets a worker get ready while the statistics are computed."""
-    import cmcore.report.page  # noqa: F401
+@cache
+def rehearse(pdf: bool) -> None:
+    """Lets a worker get ready while the statistics are computed, since its libraries load much only on first use."""
+    from cmcore.report import figures, page  # noqa: F401
 
-    if "pdf" in formats:
-        with _ONE_AT_A_TIME:
-            fonts()
+    with _ONE_AT_A_TIME:
+        with figures.canvas_of(50, 50) as canvas:
+            canvas.subplots().set_title("Title")
+            canvas.savefig(io.StringIO(), format="svg")
+        if pdf:
+            to_pdf("<p>Plain and <b>bold</b></p>")
 
 
 def render(job: Job) -> Rendered:

@@ -16,7 +16,7 @@ from cmcore.files.listing import PathLike
 from cmcore.messages import ENGLISH, Language
 from cmcore.options import ReportOptions, takes
 from cmcore.report.job import Job, Layout, Rendered
-from cmcore.report.render import INDEX_NEEDS, check_formats, describe_failure, load_libraries, render
+from cmcore.report.render import INDEX_NEEDS, check_formats, describe_failure, rehearse, render
 from cmcore.report.templates import environment, template_names
 from cmcore.roles import KEYS
 from cmcore.workflow.executors import cluster_or, finished, local_executor, run_all
@@ -83,7 +83,7 @@ def write_reports(
         executor = stack.enter_context(cluster_or(run.options.scheduler, executor))
         renderer = executor or stack.enter_context(local_executor(len(subjects), given.jobs))
         ready = renderer.submit(check_formats, given.formats)
-        renderer.submit(load_libraries, given.formats)
+        renderer.submit(rehearse, "pdf" in given.formats)
         run = replace(run, settings=checked_settings(run, needs, executor))
         finished(renderer, [ready]).pop().result()
         jobs = (cohort_job if cohort else patient_jobs)(run, needs, _layout(run, overrides, language), executor)
