@@ -34,10 +34,6 @@ def pytest_configure():
     compile_quickly()  # `checks/`, and the core's tests on the wheel, run fully optimised kernels
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or each collection goes through all the libraries again
-
-
 @pytest.fixture
 def write(tmp_path):
     """Writes a text file in the test's folder."""

@@ -27,7 +27,8 @@ def fit_curves(study: Study, points: pd.DataFrame, chance: np.ndarray) -> Fits:
     fits |= {name: np.full((len(chance), len(SCORES)), np.nan) for name in ("thresholds", "errors")}
     status = np.full(len(chance), FEW_POINTS)
     enough = np.bincount(points["curve"], minlength=len(chance)) >= 3
-    for numbers, own in _chunks(study, points, chance, enough):
+    like = _first_alike(points, chance[:, None])
+    for numbers, own in _chunks(study, points, chance, enough & (like == np.arange(len(like)))):
         best, status[numbers] = logistic.best_fit(own)
         found = dict(zip(_PARAMETERS, own.in_decibels(best)))
         found["slope_error"], found["ceiling_error"] = logistic.parameter_errors(own, best)
@@ -36,7 +37,7 @@ def fit_curves(study: Study, points: pd.DataFrame, chance: np.ndarray) -> Fits:
         fitted = status[numbers] == FITTED
         for name, values in found.items():
             fits[name][numbers[fitted]] = values[fitted]
-    return fits | {"status": status, "chance": chance}
+    return {name: values[like] for name, values in fits.items()} | {"status": status[like], "chance": chance}
 
 
 @np.errstate(all="ignore")
@@ -45,10 +46,20 @@ def threshold_bounds(study: Study, points: pd.DataFrame, fits: Fits, place: int 
     bounds = np.full((2, len(fits["chance"])), np.nan)
     places = np.broadcast_to(place, len(fits["chance"]))
     reached = np.isfinite(fits["thresholds"][np.arange(len(places)), places])
-    for numbers, own in _chunks(study, points, fits["chance"], reached):
+    like = _first_alike(points, np.column_stack([fits["chance"], places]))
+    for numbers, own in _chunks(study, points, fits["chance"], reached & (like == np.arange(len(like)))):
         best = own.parameters(*(fits[name][numbers] for name in _PARAMETERS))
         bounds[:, numbers] = logistic.profile(own, best, SCORES[places[numbers]], Z)
-    return bounds
+    return bounds[:, like]
+
+
+def _first_alike(points: pd.DataFrame, others: np.ndarray) -> np.ndarray:
+    """For each curve, the first with its points and its row of `others`. A token's few trials can fall in few ways."""
+    ends = np.bincount(points["curve"], minlength=len(others)).cumsum()
+    curves = np.split(points[["snr", "count", "correct"]].to_numpy(float), ends[:-1])
+    seen: dict[bytes, int] = {}
+    contents = (own.tobytes() + row.tobytes() for own, row in zip(curves, others))
+    return np.array([seen.setdefault(content, number) for number, content in enumerate(contents)], int)
 
 
 def _chunks(

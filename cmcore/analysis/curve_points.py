@@ -53,7 +53,7 @@ def points_of(strata: pd.DataFrame) -> pd.DataFrame:
         return cells.assign(estimated=False)
     thinned = np.setdiff1d(_with_changing_sounds(cells), strata.loc[strata["tracked"], "curve"])
     whole = totals(cells[~cells["curve"].isin(thinned)], ["curve", "snr"], SUMS).assign(estimated=False)
-    others = [_on_best_sounds(own) for _, own in cells[cells["curve"].isin(thinned)].groupby("curve")]
+    others = [_on_best_sounds(cells[cells["curve"].isin(thinned)])] if len(thinned) else []
     return pd.concat([whole, *others]).sort_values(["curve", "snr"], ignore_index=True)
 
 
@@ -69,14 +69,14 @@ def _with_changing_sounds(cells: pd.DataFrame) -> np.ndarray:
 
 
 def _on_best_sounds(cells: pd.DataFrame) -> pd.DataFrame:
-    """One curve's points on the sounds of its best SNR, in their proportions there."""
-    best = cells["snr"].max()
-    sounds = cells.loc[cells["snr"] == best, "stimulus"]
-    cells = cells[cells["stimulus"].isin(sounds)]
+    """Each curve's points on the sounds of its best SNR, in their proportions there."""
+    at_best = cells["snr"] == cells.groupby("curve")["snr"].transform("max")
+    cells = cells[sum_within(ids_by(cells, ["curve", "stimulus"]), at_best) > 0]
     points = totals(cells.assign(played=1), ["curve", "snr"], (*SUMS, "played"))
-    points = points[points["played"] >= LEAST_PLAYED * len(sounds)]
-    others = points["snr"] < best
-    score, error = with_dropped_sounds(cells.rename(columns={"snr": "key"}), best, points.loc[others, "snr"].tolist())
-    worth = np.minimum(np.maximum(score * (1 - score), 0.02) / error**2, points.loc[others, "count"])
-    points.loc[others, list(SUMS)] = np.column_stack([worth, score * worth])
-    return points.drop(columns="played").assign(estimated=points["played"] < len(sounds))
+    best = points.groupby("curve")["snr"].transform("idxmax").to_numpy()
+    score, error = with_dropped_sounds(cells.assign(key=ids_by(cells, ["curve", "snr"])), best)
+    worth = np.minimum(np.maximum(score * (1 - score), 0.02) / error**2, points["count"])
+    others = points.index != best
+    points.loc[others, list(SUMS)] = np.column_stack([worth, score * worth])[others]
+    played = points.pop("played").to_numpy()
+    return points.assign(estimated=played < played[best])[played >= LEAST_PLAYED * played[best]]

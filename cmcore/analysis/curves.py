@@ -25,12 +25,9 @@ def curves(study: Study) -> pd.DataFrame:
     frame = measured_without(study, extra)[0].set_index("key", drop=False).assign(common=common, estimated=False)
 
     lacking = [key for key in keys if common[key] and played[headline[key]] - played[key]]
-    cells = totals(study.rows, ["key", "stimulus"], ("count", "correct"))
-    for anchor, own in cells.groupby(headline[cells["key"]]) if lacking else []:
-        if wanted := [key for key in lacking if headline[key] == anchor]:
-            score, error = with_dropped_sounds(own, int(headline[wanted[0]]), wanted)
-            bounded = np.column_stack([score, score - Z * error, score + Z * error]).clip(0, 1)
-            frame.loc[wanted, ["score", "score_low", "score_high"]] = bounded
+    score, error = with_dropped_sounds(totals(study.rows, ["key", "stimulus"], ("count", "correct")), headline)
+    bounded = np.column_stack([score, score - Z * error, score + Z * error]).clip(0, 1)
+    frame.loc[lacking, ["score", "score_low", "score_high"]] = bounded[lacking]
     frame.loc[lacking, "estimated"] = True
     frame.loc[lacking, "stimuli"] = frame.loc[headline[lacking], "stimuli"].to_numpy()
     frame.loc[lacking, ["it", "it_low", "it_high"]] = np.nan
@@ -52,26 +49,27 @@ def _headline_keys(study: Study) -> np.ndarray:
     return headline
 
 
-def with_dropped_sounds(cells: pd.DataFrame, headline: int, wanted: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The score that some keys would have had on the headline's sounds, in its proportions, and its standard error.
+def with_dropped_sounds(cells: pd.DataFrame, headline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The score that each key would have had on its headline's sounds, in their proportions, and its standard error.
 
     A sound that was played counts as it was heard. Those that were dropped fall from their score at the headline, by a
     power of the ratio by which the others fell.
     """
-    trials, correct = (
-        cells.pivot(index="key", columns="stimulus", values=name).fillna(0) for name in ("count", "correct")
-    )
-    weights = (trials.loc[headline] / trials.loc[headline].to_numpy().sum()).to_numpy()
-    at_headline = (correct.loc[headline] / trials.loc[headline].to_numpy().sum()).to_numpy()
-    count, right = trials.loc[wanted].to_numpy(), correct.loc[wanted].to_numpy()
-    played, dropped = count > 0, count == 0
+    key, count, right = (cells[name].to_numpy() for name in ("key", "count", "correct"))
+    trials = np.bincount(key, count)[headline]
+    anchors = pd.DataFrame({"key": headline[key], "stimulus": cells["stimulus"].to_numpy()})
+    there = anchors.merge(cells, how="left", on=["key", "stimulus"]).fillna(0)
+    weights = there["count"].to_numpy() / trials[key]
 
-    heard = np.divide(right, count, out=np.zeros(count.shape), where=played) @ weights
-    ratio = (heard + 1e-3) / (played @ at_headline + 1e-3)
-    unheard = np.minimum(dropped @ at_headline * ratio**_STEEPNESS, dropped @ weights)
+    heard = np.bincount(key, weights * right / count)
+    played_there = np.bincount(key, there["correct"]) / trials
+    dropped_there = np.bincount(key, right)[headline] / trials - played_there
+    dropped = 1 - np.bincount(key, there["count"]) / trials
+    ratio = (heard + 1e-3) / (played_there + 1e-3)
+    unheard = np.minimum(dropped_there * ratio**_STEEPNESS, dropped)
     score = (heard + unheard).clip(0, 1)
 
     smoothed = (right + 0.5) / (count + 1)
-    sampling = np.sqrt(played * smoothed * (1 - smoothed) / np.maximum(count, 1) @ weights**2)
+    sampling = np.sqrt(np.bincount(key, weights**2 * smoothed * (1 - smoothed) / np.maximum(count, 1)))
     carried = 1 + _STEEPNESS * unheard / np.maximum(heard, 0.01)  # an error in the ratio passes to the dropped sounds
-    return score, np.hypot(carried * sampling, _LACK_OF_FIT * dropped @ weights)
+    return score, np.hypot(carried * sampling, _LACK_OF_FIT * dropped)

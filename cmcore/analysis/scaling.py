@@ -38,10 +38,11 @@ def scaled(distances: np.ndarray) -> tuple[np.ndarray, float]:
     values, vectors = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
     points = np.random.default_rng(0).normal(size=(_STARTS, size, 2))
     points[0] = vectors[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
+    plane = points[..., 0] + 1j * points[..., 1]  # complex numbers take fewer steps than pairs
     for _ in range(_STEPS):
-        apart = points[:, :, None] - points[:, None]
-        lengths = np.linalg.norm(apart, axis=-1)
-        points = (apart * (distances / np.maximum(lengths, 1e-12))[..., None]).mean(2)
+        apart = plane[:, :, None] - plane[:, None]
+        plane = (apart * (distances / np.maximum(abs(apart), 1e-12))).sum(2) / size
+    points = np.stack([plane.real, plane.imag], -1)
     misfits = [((pdist(own) - squareform(distances)) ** 2).sum() for own in points]
     best = points[np.argmin(np.round(misfits, 6))]
     upright = best @ np.linalg.svd(best, full_matrices=False)[2].T

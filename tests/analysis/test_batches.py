@@ -6,10 +6,13 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cmcore
 from cmcore.analysis.comparisons import Matched
 from cmcore.analysis.drift import OF_PATTERN
+from cmcore.analysis.grouping import group_ids
 from cmcore.analysis.matrices import run
 from cmcore.analysis.patterns import pattern_changes
 from tests.listeners import from_counts, patient
@@ -20,6 +23,12 @@ def test_threads_lose_and_reorder_nothing():
     found = run(lambda matrices, own: {"corner": matrices[:, 0, 0], "number": own}, dense, numbers, device=None)
     np.testing.assert_array_equal(found["corner"], dense[:, 0, 0])
     np.testing.assert_array_equal(found["number"], numbers)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-1, 0, 3, 30_000])] * 6, st.just(5)), min_size=1))
+def test_groups_are_numbered_as_numpy_sorts_them(rows):
+    codes = np.array(rows, np.int16)
+    np.testing.assert_array_equal(group_ids(codes.T, len(codes)), np.unique(codes, axis=0, return_inverse=True)[1])
 
 
 def test_the_angles_p_value_is_that_of_all_arrangements():

@@ -40,6 +40,17 @@ def test_no_threshold_is_a_result_with_its_reason(trials, reason):
     assert reason in row["note"] and row[["snr50", "snr50_low", "snr50_high"]].isna().all()
 
 
+def test_sounds_with_the_same_counts_share_a_fit_only_if_a_guess_is_worth_the_same():
+    sixteen = expected(0, trials=20)
+    four = sixteen[sixteen["stimulus"].isin(SOUNDS[:4])]
+    people = [sixteen.assign(patient="a"), four.assign(patient="b"), sixteen.assign(patient="c")]
+    together = table(pd.concat(people), "thresholds")
+    alone = pd.concat([table(own, "thresholds") for own in people], ignore_index=True)
+    pd.testing.assert_frame_equal(together, alone)
+    first = together[(together["unit"] == "stimulus") & (together["item"] == SOUNDS[0])]
+    assert first["snr50"].iloc[0] == first["snr50"].iloc[2] != first["snr50"].iloc[1]
+
+
 def test_a_jump_between_two_snrs_has_a_threshold_between_them_and_no_slope():
     trials = pd.concat([expected(40, (-12, -6), 10, 1), expected(-40, (0, 6), 10, 1)])
     row = table(trials, "thresholds").query("unit == 'stimulus'").iloc[0]

@@ -13,6 +13,7 @@ from sklearn.metrics import mutual_info_score
 
 import cmcore
 from benchmarks import peers
+from cmcore.core.batching import LANES
 from tests.core.strategies import matrices, rows
 from tests.listeners import iowa
 
@@ -102,6 +103,21 @@ def test_batch_axes_jit_and_vmap_agree(measure):
     singly = [[measure(matrix) for matrix in row] for row in batch]
     np.testing.assert_allclose(measure(batch), singly, atol=1e-5)
     np.testing.assert_allclose(jax.jit(jax.vmap(measure))(batch), singly, atol=1e-5)
+
+
+def test_a_batch_long_enough_to_be_laid_out_last_has_the_values_and_gradients_of_its_parts():
+    batch = np.random.default_rng(0).integers(0, 9, (2, LANES, 4, 5)).astype(np.float32)
+    batch[0, 3], batch[1, 5, 0, 0] = 0, -1
+
+    def measures(counts, confidence):
+        return *jax.tree.leaves(cmcore.estimate_it(counts, confidence)), cmcore.bootstrap_it(counts).value
+
+    together = jax.vmap(measures)(batch, np.array([0.8, 0.95]))
+    for number, confidence in enumerate([0.8, 0.95]):
+        halves = [measures(half, confidence) for half in np.split(batch[number], 2)]
+        np.testing.assert_allclose(np.array(together)[:, number], np.hstack(halves), atol=1e-5)
+    slope = jax.grad(lambda counts: cmcore.bootstrap_it(counts).value.sum())
+    np.testing.assert_allclose(slope(batch[0] + 1)[7], slope(batch[0, 7] + 1), atol=1e-6)
 
 
 @pytest.mark.parametrize("length", [2053, 3072])

@@ -4,7 +4,7 @@ import jax
 import numpy as np
 import pytest
 from hypothesis import given
-from scipy import special, stats
+from scipy import signal, special, stats
 
 import cmcore
 from tests.core.strategies import matrices
@@ -72,6 +72,17 @@ def test_exact_bootstrap_matches_listing_every_resample():
 
     mean = sum(p * q * plain_it(np.array([a, b])) for (a, p), (b, q) in itertools.product(*map(outcomes, counts)))
     assert cmcore.bootstrap_it(counts).value == pytest.approx(2 * plain_it(counts) - mean, abs=2e-6)
+
+
+@pytest.mark.parametrize("trials", [1, 7, 300, 40_000, 2_000_000])
+@pytest.mark.parametrize("errors", [(0.3, 0.45), (1e-5, 0.02)])
+def test_expected_it_matches_sums_over_binomials_at_any_size(trials, errors):
+    truth, counts = np.array([[1 - errors[0], errors[0]], [errors[1], 1 - errors[1]]]), np.arange(2 * trials + 1)
+    lost = 0
+    for column in truth.T:
+        cells = [stats.binom.pmf(counts[: trials + 1], trials, chance) for chance in column]
+        lost += special.xlogy(counts, counts) @ (signal.convolve(*cells) - np.pad(sum(cells), (0, trials)))
+    assert cmcore.expected_it(truth, trials) == pytest.approx(1 - lost / (2 * trials * np.log(2)), abs=2e-6)
 
 
 def test_expected_it_gives_the_raw_relative_biases():

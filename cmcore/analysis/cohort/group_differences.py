@@ -13,6 +13,7 @@ from cmcore.analysis.cohort.listeners import by_code, grouped_rows, groups_of, i
 from cmcore.analysis.cohort.measures import information_of, scores_of
 from cmcore.analysis.comparisons import common_baseline, preferred_levels
 from cmcore.analysis.grouping import first_rows, ids_by
+from cmcore.analysis.holm import holm
 from cmcore.analysis.study import Study, cohort_table
 from cmcore.conventions import LEVEL
 from cmcore.errors import InputError, option
@@ -26,11 +27,9 @@ _MOST_GROUPS = 12
 
 @cohort_table
 def group_differences(study: Study) -> pd.DataFrame:
-    from statsmodels.stats.multitest import multipletests  # it is slow to load
-
     frame = from_records([*_between_groups(study), *_between_conditions(study)], "group_differences")
     if (tested := frame["p_unadjusted"].notna()).any():
-        frame.loc[tested, "p_value"] = multipletests(frame.loc[tested, "p_unadjusted"], method="holm")[1]
+        frame.loc[tested, "p_value"] = holm(frame.loc[tested, "p_unadjusted"])
     return conform(frame, "group_differences")
 
 
