@@ -14,7 +14,7 @@ from cmcore.plots.labels import size_of, text_width
 from cmcore.plots.style import NEW_AXES, chart, short
 from cmcore.sounds.alphabets import in_phonetic_order
 from cmcore.tables.schemas import records
-from cmcore.tables.wording import shortened
+from cmcore.tables.wording import no_response, shortened
 
 # From dark to light, so that they stay apart in grey.
 _FILLS = ("#10274f", "#2f6ea8", "#d9822b", "#9fc9e8", "#f6e58d")
@@ -111,7 +111,9 @@ def confusion_pattern(
     for name, own, number in lines:
         heights = [100 * share[own & (snr == level)].sum() for level in places]
         look = style.look(number) | {"markersize": 3}
-        if number:  # black and solid are the correct answer's alone
+        if name == no_response():
+            look |= {"color": style.GREY, "linestyle": ":", "marker": "x"}
+        elif number:  # black and solid are the correct answer's alone
             look |= {
                 "color": style.look(1 + (number - 1) % 6)["color"],
                 "linestyle": style.look(1 + number % 3)["linestyle"],

@@ -8,7 +8,7 @@ import pandas as pd
 from cmcore.messages import number, tr, trn
 from cmcore.report.sentences import counts_words
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import day, ear_name, is_null, joined, percent, signed
+from cmcore.tables.wording import bound, day, ear_name, is_null, joined, percent, signed
 
 _ROWS: dict[int, list[Row]] = {}
 
@@ -89,7 +89,7 @@ def overall(row: Row, baseline_role: str = "") -> str:
         )
     if row.verdict != "no clear change":
         return _clear_change(row, both)
-    values = both | {name: signed(100 * getattr(row, name)) for name in ("difference", "low", "high")}
+    values = both | {"difference": signed(100 * row.difference), "low": bound(row.low), "high": bound(row.high)}
     if row.compared == "ear":
         return tr(
             "no clear difference in the overall score {after} against that {before} ({difference} in 100; 95% "
@@ -106,7 +106,7 @@ def overall(row: Row, baseline_role: str = "") -> str:
 
 
 def _clear_change(row: Row, both: dict[str, str]) -> str:
-    size, (least, most) = abs(100 * row.difference), sorted(abs(100 * bound) for bound in (row.low, row.high))
+    size, (least, most) = abs(100 * row.difference), sorted(abs(100 * end) for end in (row.low, row.high))
     sizes = {"size": size, "low": least, "high": most}
     values = both | {name: number(own, ".1f" if own < 0.95 else ".0f") for name, own in sizes.items()}
     if counts_words(row) and row.difference > 0:

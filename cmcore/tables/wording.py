@@ -41,6 +41,11 @@ def signed(value: float, digits: int = 0) -> str:
     return number(rounded, f"{'+' if rounded else ''}.{digits}f")
 
 
+def bound(share: float) -> str:
+    """In whole points, but in tenths where rounding would hide which side of zero it is on."""
+    return signed(100 * share, 1 if 0.0005 <= abs(share) < 0.0095 else 0)
+
+
 def snr_tick(snr: float) -> str:
     return tr("quiet") if snr == math.inf else "?" if is_null(snr) else number(snr, "+g") if snr else "0"
 

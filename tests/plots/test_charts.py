@@ -62,3 +62,12 @@ def test_two_groups_are_two_lines():
     ax = plots.snr_curve(cmcore.analyze(trials, "curves", by="group,snr")["curves"]).axes[0]
     assert [text.get_text() for text in ax.get_legend().texts] == ["a", "b"]
     assert [len(line.get_xdata()) for line in ax.lines if line.get_marker() != "None"] == [2, 2]
+
+
+def test_in_a_pattern_no_sound_has_the_colour_of_the_no_response():
+    responses = ["pa", *"abcdefg", None]
+    trials = pd.DataFrame({"stimulus": "pa", "response": responses * 2, "snr": np.repeat([0, 6], len(responses))})
+    rows = cmcore.analyze(trials, "confusions")["confusions"]
+    legend = plots.confusion_pattern(rows, responses=[*"abcdefg", "NR"]).axes[0].get_legend()
+    *sounds, silence = (line.get_color() for line in legend.get_lines())
+    assert len(sounds) == 7 and silence not in sounds

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cmcore
+from cmcore.tables.wording import bound
 from tests.analysis.designs import visits
 from tests.listeners import IOWA, ROOT, audiogram, from_counts, listen, page_text, patient
 
@@ -143,3 +144,8 @@ def test_other_keys_become_conditions_and_pooling_is_said(show):
         and "over all SNRs" in text
         and "pooled over: SNR" in text
     )
+
+
+@pytest.mark.parametrize(("share", "text"), [(0.001, "+0.1"), (-0.004, "−0.4"), (0.0, "0"), (0.096, "+10")])
+def test_a_bound_shows_which_side_of_zero_it_is_on(share, text):
+    assert bound(share) == text

@@ -17,7 +17,7 @@ from cmcore.report.figures import figure
 from cmcore.report.sentences import opened
 from cmcore.spec.blocks import Ears, EntropyChange, MatchedChange, PairedConfusions, StimulusChanges
 from cmcore.tables.schemas import Row, records
-from cmcore.tables.wording import is_null, joined, percent, signed, term
+from cmcore.tables.wording import bound, is_null, joined, percent, signed, term
 
 _SIDES = ("ear", "condition", "baseline", "against", "against_date")
 _MOST_SOUNDS = 48
@@ -54,7 +54,7 @@ def _counterpart(context: Context, name: str, row: Row) -> pd.DataFrame:
 
 def _points(row: Row) -> str:
     change = signed(100 * row.difference, 1)
-    bounds = "" if is_null(row.low) else tr("{low} to {high}", low=signed(100 * row.low), high=signed(100 * row.high))
+    bounds = "" if is_null(row.low) else tr("{low} to {high}", low=bound(row.low), high=bound(row.high))
     return f"{change} ({bounds})" if bounds else change
 
 
