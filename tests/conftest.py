@@ -31,7 +31,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 def pytest_configure():
-    compile_quickly()  # `checks/`, and the core's tests on the wheel, run fully optimised kernels
+    compile_quickly()  # `checks/`, and the estimators' tests on the wheel, run fully optimised kernels
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def _transfer(cells: pd.DataFrame, by: list[str], device: str | None) -> pd.Data
         least = 18 if len(result) < 400 else 1
         sides = padded_side(np.maximum(measures["classes"], sparse.extent(sparse.column)).clip(least))
         for numbers, dense in sparse.batches(sides, sides):
-            for name, values in run(_measure, dense, device=device).items():
+            for name, values in run(_measure, dense, device=device, cpu_cells=2**15).items():
                 measures[name][numbers] = values
     return result.assign(**measures, few_trials=result["it_trials"] < FEW_TRIALS * measures["classes"])
 
@@ -167,8 +167,9 @@ def information(study: Study) -> pd.DataFrame:
     )
     frame["chance"] = 1 / np.bincount(totals(options, ["key", "label"], ())["key"])
 
-    strata = totals(study.rows, ["key", "patient", "ear", "snr", "sitting", "token"], ("count", "correct"))
-    series, block = study.family("snr"), ids_by(strata, ["key", "patient", "ear", "snr"])
+    blocks = ["key", *(name for name in ("patient", "ear") if name not in study.by), "snr"]
+    strata = totals(study.rows, [*blocks, "sitting", "token"], ("count", "correct"))
+    series, block = study.family("snr"), ids_by(strata, blocks)
     single = np.bincount(totals(strata, ["key", "sitting"], ())["key"]) == 1
     adaptive = looks_adaptive(series[strata["key"]], block, strata["count"].to_numpy(), strata["correct"].to_numpy())
     flagged = adaptive[series] & single & ~study.proportional

@@ -98,7 +98,7 @@ class Sparse:
 
 
 def run(
-    kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None, cpu_cells: int = 2**15
+    kernel: Callable[..., Any], dense: np.ndarray, *others: np.ndarray, device: str | None, cpu_cells: int = 2**14
 ) -> Any:
     """A kernel over padded matrices, in chunks whose size depends on their shape alone.
 
