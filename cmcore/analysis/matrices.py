@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cmcore import limits
-from cmcore.analysis.grouping import rank_within
+from cmcore.analysis.grouping import group_ids, rank_within, split_rows
 from cmcore.analysis.traces import kept
 from cmcore.conventions import LEVEL
 from cmcore.core.batching import LANES
@@ -85,8 +85,8 @@ class Sparse:
 
     def batches(self, heights: np.ndarray, widths: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Matrices of one padded shape at a time, with their numbers."""
-        for height, width in np.unique(np.stack([heights, widths], 1), axis=0):
-            alike = np.flatnonzero((heights == height) & (widths == width))
+        for alike in split_rows(group_ids((heights, widths), len(heights))):
+            height, width = heights[alike[0]], widths[alike[0]]
             for part in np.array_split(alike, min(len(alike), 1 + len(alike) * height * width // _CELLS_IN_MEMORY)):
                 place = np.full(len(heights), -1)
                 place[part] = np.arange(len(part))
@@ -116,10 +116,9 @@ def run(
         return across_devices(kernel, *(array[start : start + step] for array in arrays), devices=devices, chunk=chunk)
 
     # A kernel's steps are too small for XLA to share among cores, but it runs the kernels of several threads at once.
-    first = task(0)  # which compiles it for the rest
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        rest = list(threads.map(task, range(step, len(dense), step)))
-    return jax.tree.map(lambda *parts: np.concatenate(parts), first, *rest)
+        done = list(threads.map(task, range(0, len(dense), step)))
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *done)
 
 
 @kept

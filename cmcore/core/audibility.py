@@ -12,6 +12,7 @@ from cmcore.core.uniforms import Words, fold_in, uniforms
 DRAWS = 1999
 # A longer row is held against draws of this length. Their entropy is lower, so the test stays valid.
 _LONGEST = 200
+_PARTS = 5  # of the draws and one more
 
 
 def scatter(answers: Float[Array, "rows responses"], silent: Float[Array, " rows"]) -> Float[Array, " rows"]:
@@ -51,7 +52,10 @@ def consistency_p_value(
         return draw(done + 1), counts, sum_x_ln_x, as_low
 
     def tally(n: Array, entropy: Array, as_low: Array) -> Array:
-        return jnp.where(trials == n, (entropy <= observed[:, None] + 1e-4).astype(answers.dtype).sum(1), as_low)
+        # Adding a few parts first spares writing out every row's comparison with every draw.
+        parts = jnp.append(entropy, jnp.inf).reshape(_PARTS, -1)
+        lower = sum((part <= observed[:, None] + 1e-4).astype(answers.dtype) for part in parts)
+        return as_low + jnp.where(trials[:, None] == n, lower, 0).sum(1)
 
     nothing = jnp.zeros((answers.shape[1], DRAWS), jnp.uint8)  # which holds `_LONGEST`
     start = draw(0), nothing, jnp.zeros(DRAWS, answers.dtype), 0 * observed

@@ -53,6 +53,7 @@ def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) ->
         return jax.vmap(function)(items)
     # Equal steps, the last one filled up with repeats, compile the function only once.
     step = next((size for size in range(most, most // 2, -1) if length % size == 0), -(-length // -(-length // most)))
+    step -= step % LANES if LANES < step < 8 * LANES else 0
     spare = -length % step
     filled = jax.tree.map(lambda part: jnp.concatenate([part, part[:spare]]) if spare else part, items)
     results = jax.lax.map(function, filled, batch_size=step if step > 1 else None)
