@@ -39,14 +39,15 @@ def gorilla(rows: int) -> pd.DataFrame:
 
 
 def export_rows(folder: Path) -> Iterator[dict[str, str]]:
-    path = folder / "gorilla.csv"
-    gorilla(1_000_000).to_csv(path, index=False)
-    ours, theirs = fastest(lambda: cmcore.read_trials(path), lambda: pd.read_csv(path), repeats=2)
-    peak = process("-c", f"import cmcore; cmcore.read_trials({str(path)!r})")[1]
-    yield {
-        "what": "`read_trials`, a simulated Gorilla file of a million rows and 40 columns",
-        "cmcore": duration(ours),
-        "beside": f"`read_csv`: {duration(theirs)}",
-        "ratio": f"{ours / theirs:.2f}",
-        "peak memory": f"{peak:.1f} GB",
-    }
+    path, frame = folder / "gorilla.csv", gorilla(1_000_000)
+    for columns in (40, 16):
+        frame.iloc[:, :columns].to_csv(path, index=False)
+        ours, theirs = fastest(lambda: cmcore.read_trials(path), lambda: pd.read_csv(path), repeats=3)
+        peak = process("-c", f"import cmcore; cmcore.read_trials({str(path)!r})")[1]
+        yield {
+            "what": f"`read_trials`, a simulated Gorilla file of a million rows and {columns} columns",
+            "cmcore": duration(ours),
+            "beside": f"`read_csv`: {duration(theirs)}",
+            "ratio": f"{ours / theirs:.2f}",
+            "peak memory": f"{peak:.1f} GB",
+        }

@@ -82,14 +82,11 @@ class Cells:
         names = [str(number) for number in range(self.width)]
         # Without a first row to skip, Arrow would drop a byte order mark from a cell.
         data = b"".join([b"\n", lines, self._blank_row(lines, len(names))])
-        has_quotes = b'"' in data
-        try:
+        try:  # as one piece, since Arrow can lose a quoted line break where it cuts
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(data),
                 pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(data), use_threads=False),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
-                ),
+                pyarrow.csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pyarrow.string()), check_utf8=not data.isascii()
                 ),
@@ -100,7 +97,7 @@ class Cells:
             return None
         (rows,) = table.combine_chunks().to_batches()
         columns = [_encoded(column[:-1]) for column in rows.columns]
-        return None if has_quotes and b' "' in data and any(map(_has_a_quote_after_spaces, columns)) else columns
+        return None if b'"' in data and any(map(_has_a_quote_after_spaces, columns)) else columns
 
     def _append(self, parts: list[_Part]) -> None:
         rows = len(parts[0][0])
@@ -142,7 +139,8 @@ def _ragged(rows: list[list[str]], width: int) -> Iterator[_Part]:
 
 def _has_a_quote_after_spaces(part: _Part) -> bool:
     """Arrow takes such a quote for a letter."""
-    return bool(pyarrow.compute.match_substring_regex(part[1], '^ +"').true_count)
+    spaced = part[1].filter(pyarrow.compute.starts_with(part[1], " "))
+    return any(text.lstrip(" ").startswith('"') for text in spaced.to_pylist())
 
 
 def _blank(rows: int) -> _Part:
