@@ -53,7 +53,8 @@ def map_in_steps(function: Callable[[Any], Result], items: Any, *, cost: int) ->
         return jax.vmap(function)(items)
     # Equal steps, the last one filled up with repeats, compile the function only once.
     step = next((size for size in range(most, most // 2, -1) if length % size == 0), -(-length // -(-length // most)))
-    step -= step % LANES if LANES < step < 8 * LANES else 0
+    if 2 * LANES < step < 8 * LANES and step % LANES > LANES / 4:  # filling the lanes costs less than this remainder
+        step += -step % LANES
     spare = -length % step
     filled = jax.tree.map(lambda part: jnp.concatenate([part, part[:spare]]) if spare else part, items)
     results = jax.lax.map(function, filled, batch_size=step if step > 1 else None)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _THREADS = min(pyarrow.cpu_count(), 8)
-_SAMPLE = 200  # cells
+_SAMPLE = 1000  # cells
 _LONG = 50_000  # rows
 _Part = tuple[np.ndarray, pyarrow.Array]  # a block's share of a column: a code for each row, and the text of each code
 
@@ -117,7 +117,7 @@ def _encoded(cells: pyarrow.Array) -> _Part:
     """Hashing is slow, so it is spared where a block has one text all through, or mostly different ones."""
     if cells[1:].equals(cells[:-1]):
         return np.zeros(len(cells), np.int8), cells[:1].dictionary_encode().dictionary
-    if len(cells[:_SAMPLE].unique()) > _SAMPLE / 2:
+    if len(cells[:_SAMPLE].unique()) > 0.75 * _SAMPLE:
         return narrowed(np.arange(len(cells)), len(cells)), cells
     encoded = cells.dictionary_encode()
     return narrowed(encoded.indices.to_numpy(), len(encoded.dictionary)), encoded.dictionary
