@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
 
 from cmcore.tables.wording import is_null
 
@@ -13,7 +15,7 @@ _SPARSEST = 8  # with more possible ids than this for each row, sorting is faste
 
 
 def group_ids(columns: Iterable[ArrayLike], length: int) -> np.ndarray:
-    """A number from 0 for each distinct row of some codes (-1 and up), in their sorted order."""
+    """A number from 0 for each distinct row of some codes, in their sorted order."""
     combined, size = np.zeros(length, np.int64), 1
     for column in map(np.asarray, columns):
         lowest, highest = (int(column.min()), int(column.max())) if length else (0, 0)
@@ -72,6 +74,11 @@ def rank_within(group: np.ndarray, code: np.ndarray) -> np.ndarray:
 def split_rows(ids: np.ndarray) -> list[np.ndarray]:
     """The rows of each group."""
     return np.split(np.argsort(ids, kind="stable"), np.bincount(ids).cumsum()[:-1]) if len(ids) else []
+
+
+def texts_at(texts: Any, codes: ArrayLike) -> ExtensionArray:
+    """`texts[codes]` as a column of text, without a Python string for each row."""
+    return pd.array(texts, dtype="str").take(np.asarray(codes))
 
 
 def digest(seed: int, *identifiers: object) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 def holm(p_values: ArrayLike) -> np.ndarray:
     from statsmodels.stats.multitest import multipletests  # it is slow to load
 
-    # statsmodels collects all the process's garbage in each call, which takes a thousand times as long as the sums.
+    # statsmodels collects all the process's garbage in each call, which takes far longer than the sums.
     gc.freeze()
     try:
         return multipletests(p_values, method="holm")[1]

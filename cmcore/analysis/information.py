@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array
 
-from cmcore.analysis.grouping import first_rows, ids_by, split_rows, sum_within, totals
+from cmcore.analysis.grouping import first_rows, ids_by, split_rows, sum_within, texts_at, totals
 from cmcore.analysis.matrices import Sparse, padded_side, run
 from cmcore.analysis.people import jackknife_variance, leaving_people_out, t_quantile
 from cmcore.analysis.scores import first_sitting, looks_adaptive, scores, uneven_trials
@@ -200,12 +200,11 @@ def confusions(study: Study) -> pd.DataFrame:
         is_unusual(sounds[test].get(study.labels[sent]), sounds[test].get(study.labels[heard]))
         for test, sent, heard in distinct.itertuples(index=False)
     ]
-    labels = pd.array(study.labels, dtype="str")
     frame = cells.assign(
         share=(cells["count"] / sum_within(ids_by(cells, ["key", "stimulus"]), cells["count"])).clip(0, 1),
         unusual=np.array(unusual)[ids_by(pairs, ["test", "stimulus", "response"])],
         proportional=study.proportional[cells["key"]],
-        stimulus=labels.take(cells["stimulus"].to_numpy()),
-        response=labels.take(cells["response"].to_numpy()),
+        stimulus=texts_at(study.labels, cells["stimulus"]),
+        response=texts_at(study.labels, cells["response"]),
     )
     return study.table(frame, "confusions")

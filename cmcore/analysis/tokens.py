@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jaxtyping import Array
-from numpy.typing import ArrayLike
-from pandas.api.extensions import ExtensionArray
 
-from cmcore.analysis.grouping import first_rows, ids_by, totals
+from cmcore.analysis.grouping import first_rows, ids_by, texts_at, totals
 from cmcore.analysis.matrices import Sparse, padded, padded_side, run
 from cmcore.analysis.scores import scores
 from cmcore.analysis.study import Study, patient_table
@@ -37,10 +35,6 @@ def _judge(counts: Array, words: Array) -> dict[str, Array]:
 def angle_to_correct(score: Any) -> Any:
     """The Hellinger angle in degrees between a row and the correct answer, which its score settles."""
     return np.degrees(np.arccos(np.sqrt(score)))
-
-
-def _texts(texts: Any, codes: ArrayLike) -> ExtensionArray:
-    return pd.array(texts, dtype="str").take(np.asarray(codes))
 
 
 def _rows(study: Study, unit: str) -> pd.DataFrame:
@@ -78,18 +72,18 @@ def _rows(study: Study, unit: str) -> pd.DataFrame:
         error_low=1 - frame["score_high"],
         error_high=1 - frame["score_low"],
         angle_degrees=angle_to_correct(frame["score"]),
-        audibility=_texts(["inaudible", "audible", "undetermined"], verdicts),
+        audibility=texts_at(["inaudible", "audible", "undetermined"], verdicts),
     )
 
 
 @patient_table
 def tokens(study: Study) -> pd.DataFrame:
     frame = _rows(study, "token")
-    stimuli, names = (_texts(own, frame["token"]) for own in (study.labels[study.token_stimulus], study.token_names))
+    stimuli, names = (texts_at(own, frame["token"]) for own in (study.labels[study.token_stimulus], study.token_names))
     return study.table(frame.assign(stimulus=stimuli, token=names), "tokens")
 
 
 @patient_table
 def stimuli(study: Study) -> pd.DataFrame:
     frame = _rows(study, "stimulus")
-    return study.table(frame.assign(stimulus=_texts(study.labels, frame["stimulus"])), "stimuli")
+    return study.table(frame.assign(stimulus=texts_at(study.labels, frame["stimulus"])), "stimuli")

@@ -63,7 +63,7 @@ def repair_when_damaged(folder: Path) -> None:
 
 
 def compile_quickly() -> None:
-    """Kernels then compile in under half the time, and run more slowly."""
+    """Kernels then compile sooner, and run more slowly."""
     flags = ["--xla_backend_optimization_level=1", "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling"]
     if version("jaxlib").startswith("0.10."):  # later releases lack this flag, and abort on one that they do not know
         flags.append("--xla_cpu_use_fusion_emitters=false")

@@ -19,9 +19,9 @@ def root(values: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
     return jnp.where(positive, jnp.sqrt(jnp.where(positive, values, 1)), 0)
 
 
-def proportions(counts: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+def proportions(counts: Float[Array, "*shape"], axis: int = -1) -> Float[Array, "*shape"]:
     """Each row over its total. An empty row stays empty."""
-    return divide(counts, counts.sum(-1, keepdims=True))
+    return divide(counts, counts.sum(axis, keepdims=True))
 
 
 @jax.custom_jvp

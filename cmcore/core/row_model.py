@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from cmcore.core.arithmetic import divide, surprise
+from cmcore.core.arithmetic import proportions, surprise
 from cmcore.core.batching import batch_last
 from cmcore.core.gamma import digamma, log_rising_and_digamma
 
@@ -78,16 +78,12 @@ def posterior(counts: Cells) -> Posterior:
     entropy, mean, square = jax.lax.scan(visit, start, (models, _OWN_BETA))[0][2]
 
     # Each response's overall share is taken as the Beta variable with the right mean and variance.
-    shares = _shares(counts.sum(1))
+    shares = proportions(counts.sum(1), axis=0)
     overall = (shares[:, None] * mean).sum(0)
     variance = (shares[:, None] ** 2 * (square - mean**2)).sum(0)
     size = jnp.maximum(overall * (1 - overall) / jnp.maximum(variance, 1e-12) - 1, 1e-3)
     response_entropy = (overall * (digamma(size + 1) - digamma(overall * size + 1))).sum(0)
     return Posterior(mean, response_entropy - (shares * entropy).sum(0))
-
-
-def _shares(totals: Array) -> Array:
-    return divide(totals, totals.sum(0))
 
 
 def _shared_distribution(counts: Cells, beta: Float[Array, ""]) -> Columns:
@@ -96,9 +92,9 @@ def _shared_distribution(counts: Cells, beta: Float[Array, ""]) -> Columns:
     With a large β every trial is a fresh draw, and q follows the column totals. With a small one,
     repeats within a row say nothing about q. Each response that occurs gets one draw more.
     """
-    prior = beta * _shares(counts.sum(0))
+    prior = beta * proportions(counts.sum(0), axis=0)
     fresh = jnp.where(counts > 0, 1 + prior * surprise(prior + 0.5, prior + jnp.maximum(counts - 0.5, 0.5)), 0)
-    return _shares(fresh.sum(0) + (prior > 0))
+    return proportions(fresh.sum(0) + (prior > 0), axis=0)
 
 
 def _cell_terms(counts: Cells, prior: Columns) -> _Terms:
